@@ -1,0 +1,61 @@
+from . import usher as usher
+from .errors import CalibrankError as CalibrankError
+from .errors import CalibrankWarning as CalibrankWarning
+from .errors import ColumnNotFoundError as ColumnNotFoundError
+from .errors import InputError as InputError
+from .errors import MissingDependencyError as MissingDependencyError
+from .genes.aliases import AliasTable as AliasTable
+from .genes.builtin import BUILTIN_NAMES as BUILTIN_NAMES
+from .genes.builtin import builtin_set as builtin_set
+from .genes.files import read_gene_set as read_gene_set
+from .genes.sets import GeneSet as GeneSet
+from .io.files import open_file as open_file
+from .mechanism.coherence import CoherenceReport as CoherenceReport
+from .mechanism.coherence import biological_coherence_score as biological_coherence_score
+from .mechanism.coherence import biological_coherence_summary as biological_coherence_summary
+from .mechanism.coherence import coherence_report as coherence_report
+from .mechanism.coherence import effect_weighted_biological_coherence as effect_weighted_biological_coherence
+from .mechanism.coherence import (
+    severity_effect_weighted_biological_coherence as severity_effect_weighted_biological_coherence,
+)
+from .mechanism.coherence import severity_weighted_biological_coherence as severity_weighted_biological_coherence
+from .mechanism.counterfactual import Intervention as Intervention
+from .mechanism.counterfactual import counterfactual_tests as counterfactual_tests
+from .mechanism.counterfactual import intervention_conformity as intervention_conformity
+from .mechanism.expectations import ExpectationReport as ExpectationReport
+from .mechanism.expectations import check_expectations as check_expectations
+from .mechanism.expectations import expectation_report as expectation_report
+from .mechanism.hrti import HRTIGroups as HRTIGroups
+from .mechanism.hrti import HRTIResult as HRTIResult
+from .mechanism.hrti import human_relevance_transfer_index as human_relevance_transfer_index
+from .mechanism.pathways import PathwayReport as PathwayReport
+from .mechanism.pathways import pathway_attribution_consistency as pathway_attribution_consistency
+from .mechanism.pathways import pathway_report as pathway_report
+from .prediction.bootstrap import bootstrap_metrics as bootstrap_metrics
+from .prediction.calibration import brier_score as brier_score
+from .prediction.calibration import calibration_curve as calibration_curve
+from .prediction.calibration import calibration_metrics as calibration_metrics
+from .prediction.calibration import expected_calibration_error as expected_calibration_error
+from .prediction.calibration import predictive_metrics as predictive_metrics
+from .prediction.discrimination import AucComparison as AucComparison
+from .prediction.discrimination import AucInterval as AucInterval
+from .prediction.discrimination import average_precision as average_precision
+from .prediction.discrimination import compare_auc as compare_auc
+from .prediction.discrimination import roc_auc as roc_auc
+from .prediction.discrimination import roc_auc_interval as roc_auc_interval
+from .prediction.result import ModelValidation as ModelValidation
+from .prediction.validate import validate_model as validate_model
+from .ranking.many import ManyValidation as ManyValidation
+from .ranking.many import many_report as many_report
+from .ranking.many import validate_many as validate_many
+from .ranking.ranks import percent_rank as percent_rank
+from .ranking.ranks import recall_at_k as recall_at_k
+from .ranking.result import RankingComparison as RankingComparison
+from .ranking.result import RankingValidation as RankingValidation
+from .ranking.validate import compare_rankings as compare_rankings
+from .ranking.validate import validate_ranking as validate_ranking
+from .results import Estimate as Estimate
+from .results import Finding as Finding
+from .results import Interval as Interval
+
+__version__: str

@@ -1,0 +1,3 @@
+from calibrank.cli import main
+
+main()

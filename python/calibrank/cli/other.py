@@ -1,0 +1,45 @@
+"""`calibrank sets` and `calibrank demo`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from calibrank.cli.common import reports
+from calibrank.cli.common import seed as seed_option
+
+if TYPE_CHECKING:
+    from calibrank.results import Result
+
+
+@click.command(short_help="List the built-in gene sets, or show what a file holds.")
+@reports
+@click.argument("names", nargs=-1, metavar="[SET]...")
+def sets(names: tuple[str, ...]) -> Result:
+    """Show each SET (a built-in name, a file, or FILE::PART), or the built-in sets with their citations.
+
+    \b
+    Examples:
+      calibrank sets
+      calibrank sets pathways.gmt
+      calibrank sets supplement.csv::symbol --json -
+    """
+    from calibrank.genes.listing import list_sets
+
+    return list_sets(names)
+
+
+@click.command(short_help="Try calibrank on synthetic data.")
+@reports
+@seed_option
+def demo(seed: int | None) -> Result:
+    """Validate a synthetic gene ranking and two synthetic risk models.
+
+    \b
+    Example:
+      calibrank demo --html report.html
+    """
+    from calibrank.demo import run_demo
+
+    return run_demo(seed or 0)

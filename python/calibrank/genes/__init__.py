@@ -1,0 +1,1 @@
+"""Gene sets, and how their ids meet the ids of a ranking."""

@@ -1,0 +1,31 @@
+"""An Arrow (Feather) file, of which only the columns in use are decompressed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from calibrank.io.frames import ArrowTable
+from calibrank.io.table import Kind, Role, Table, arrow_kind
+
+if TYPE_CHECKING:
+    from calibrank.io.files.source import Source
+
+
+class FeatherTable(Table):
+    def __init__(self, source: Source) -> None:
+        self._content = pa.py_buffer(source.content())
+        self._schema = pa.ipc.open_file(self._content).schema
+        self.names = self._schema.names
+
+    def kind(self, name: str) -> Kind:
+        return arrow_kind(self._schema.field(name).type)
+
+    def read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        options = pa.ipc.IpcReadOptions(included_fields=[self.names.index(name) for name in roles])
+        with self.reading():
+            table = pa.ipc.open_file(self._content, options=options).read_all()
+            table.validate(full=True)
+        return ArrowTable(table).read(roles)

@@ -1,0 +1,131 @@
+"""Telling a file's format from its first bytes, and opening the formats that describe themselves."""
+
+from __future__ import annotations
+
+import io
+from typing import TYPE_CHECKING, Any
+
+from calibrank.errors import InputError, require
+from calibrank.io.frames import ArrowTable, DuckDBRelation, quoted_name
+from calibrank.io.table import show_names
+from calibrank.provenance import InputFile
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from calibrank.io.files.source import Source
+    from calibrank.io.table import Table
+
+_USHER_TABLE = "scored_genes"
+
+
+def open_source(source: Source, sheet: str | None, table: str | None, gene_list: bool) -> Table:
+    start = source.start
+    # PAR1 is also a gene, so a list may begin with it. In a Parquet file, a Thrift field follows.
+    if start.startswith(b"PAR1") and (start[4:5] < b" " and start[4:5] not in b"\t\r\n" or source.suffix == ".parquet"):
+        from calibrank.scale.stream import ParquetFileTable
+
+        return ParquetFileTable(source.open)
+    if start.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
+        return _open_arrow(source)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _open_workbook(source, sheet, gene_list)
+    if start[8:12] == b"DUCK" and b"\0" in start:
+        return _open_database(source, table)
+    from calibrank.io.files.delimited import DelimitedTable
+
+    return DelimitedTable(source, gene_list)
+
+
+def open_folder(folder: Path) -> Table:
+    import pyarrow.dataset as ds
+    from pyarrow.fs import LocalFileSystem
+
+    from calibrank.scale.stream import DatasetTable
+
+    root = folder.resolve()
+    files = sorted(
+        file
+        for file in root.rglob("*")
+        if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(root).parts)
+    )
+    if not files:
+        raise InputError(f"The folder {folder} holds no files.")
+    # A file that is skipped could hold rows, so anything that does not look like a note must be Parquet.
+    files = [file for file in files if file.suffix.lower() not in (".md", ".json", ".html", ".log", ".crc")]
+    for file in files:
+        with file.open("rb") as opened:
+            if opened.read(4) != b"PAR1":
+                raise InputError(f"A folder is read as one Parquet table, but {file.name} in {folder} is not Parquet.")
+    options = {"filesystem": LocalFileSystem(), "partitioning": "hive", "partition_base_dir": root.as_posix()}
+    table = DatasetTable(ds.dataset([file.as_posix() for file in files], format="parquet", **options))
+    table.inputs = tuple(InputFile(file, name=f"{root.name}/{file.relative_to(root).as_posix()}") for file in files)
+    return table
+
+
+def _open_arrow(source: Source) -> Table:
+    import pyarrow as pa
+
+    if source.start.startswith(b"\xff"):
+        return ArrowTable(pa.ipc.open_stream(pa.py_buffer(source.content())).read_all())
+    from calibrank.io.files.feather import FeatherTable
+
+    return FeatherTable(source)
+
+
+def _choose(kind: str, wanted: str | None, names: list[str], file: str) -> str:
+    """The sheet or table that was asked for, or the only one."""
+    if wanted is None:
+        if len(names) == 1:
+            return names[0]
+        if not names:
+            raise InputError(f"{file} is empty: it has no {kind} with data.")
+        raise InputError(f"{file} has several {kind}s: {show_names(names)}. Choose one with {kind}= (--{kind}).")
+    matches = [name for name in names if name == wanted]
+    matches = matches or [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+    if len(matches) != 1:
+        raise InputError(f"{file} has no {kind} {wanted!r}. It has {show_names(names)}.")
+    return matches[0]
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return str(cell)
+
+
+def _open_workbook(source: Source, sheet: str | None, gene_list: bool) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    from calibrank.io.files.grid import GridTable
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content()), load_merged_cells=False)
+        names = [name for name in book.sheet_names if sheet is not None or book.get_sheet_by_name(name).height]
+        name = _choose("sheet", sheet, names, source.name)
+        cells = book.get_sheet_by_name(name)
+        rows = [[_cell_text(cell) for cell in row] for row in cells.to_python()]
+    except CalamineError as error:
+        cause = f"it is damaged, cut short, or a zip file that is not a workbook ({error})"
+        raise InputError(f"Cannot read {source.name}: {cause}.") from error
+    table = GridTable(source.name, list(enumerate(rows, (cells.start or (0, 0))[0] + 1)), gene_list)
+    table.selection = {"sheet": name}
+    return table
+
+
+def _open_database(source: Source, wanted: str | None) -> Table:
+    duckdb = require("duckdb", "Reading a DuckDB file")
+    if source.path is None:
+        raise InputError(f"{source.name} is a DuckDB database, which can only be read from an uncompressed file.")
+    # A view in the file must not be able to reach other files or the network.
+    closed = {"enable_external_access": False, "autoinstall_known_extensions": False}
+    try:
+        connection = duckdb.connect(str(source.path.resolve()), read_only=True, config=closed)
+        names = [name for (name,) in connection.sql("show tables").fetchall()]
+        name = _choose("table", wanted or (_USHER_TABLE if _USHER_TABLE in names else None), names, source.name)
+        table = DuckDBRelation(connection.sql(f"select * from {quoted_name(name)}"), connection)
+    except duckdb.Error as error:
+        advice = "If a program has it open, close it there or pass a relation from that connection"
+        raise InputError(f"Cannot read {source.name}: {error}. {advice}.") from error
+    table.selection = {"table": name}
+    return table

@@ -1,0 +1,63 @@
+"""Rows of untyped cells as a table: a worksheet, or delimited text read line by line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from calibrank import wording
+from calibrank.errors import InputError
+from calibrank.io.files.cells import convert
+from calibrank.io.files.layout import HEAD_ROWS, Row, find_layout, is_comment
+from calibrank.io.table import Kind, Role, Table
+
+
+def head_of(rows: Iterable[Row]) -> list[Row]:
+    """The first rows, trimmed, up to a fixed number that are neither blank nor comments."""
+    head, seen, cells_seen = [], 0, 0
+    for line, cells in rows:
+        head.append((line, trimmed := [cell.strip() for cell in cells] or [""]))
+        if any(trimmed) and not is_comment(trimmed):
+            seen, cells_seen = seen + 1, cells_seen + len(cells)
+            if seen == HEAD_ROWS or (seen >= 30 and cells_seen > 10_000):
+                break
+    return head
+
+
+class GridTable(Table):
+    _unit = "row"
+    _usual_mark: str | None = None
+
+    def __init__(self, file: str, rows: Iterable[Row], gene_list: bool) -> None:
+        self._file, self._rows = file, rows
+        self.layout = find_layout(head_of(rows), file, gene_list)
+        self.names = self.layout.names
+
+    def kind(self, name: str) -> Kind:
+        return self.layout.kinds[self.names.index(name)]
+
+    def read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        width, first_line, places = len(self.names), self.layout.first_line, [self.names.index(name) for name in roles]
+        lines: list[int] = []
+        used: list[str] = []
+        for line, cells in self._rows:
+            if line < first_line or not cells:
+                continue
+            first = cells[0].strip()
+            if is_comment([first]) if first else not "".join(cells).strip():
+                continue
+            if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
+                cause = "The file may be cut short" if len(cells) < width else "A cell may hold an unquoted separator"
+                has = wording.count(len(cells), "cell")
+                raise InputError(f"In {self._file}, {self._unit} {line} has {has} where others have {width}. {cause}.")
+            lines.append(line)
+            used += [cells[place].strip() for place in places]
+
+        def place(name: str, index: int) -> str:
+            return f"In {self._file}, {self._unit} {lines[index]} of column {name!r}"
+
+        return {
+            name: convert(used[offset :: len(places)], role, self._usual_mark, partial(place, name))
+            for offset, (name, role) in enumerate(roles.items())
+        }

@@ -1,0 +1,1 @@
+"""Is this genome-wide ranking any good?"""

@@ -1,0 +1,104 @@
+"""A report, independent of its format. All strings are plain text, which each renderer escapes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from calibrank.provenance import Provenance
+    from calibrank.results import Finding, Verdict
+
+MOST_ROWS = 500
+"""Rows shown of any table. The JSON has them all."""
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONGEST_TEXT = 2000
+
+
+def printable(text: str) -> str:
+    """`text` on one line, without the characters that could steer a terminal or reorder a page."""
+    return _UNPRINTABLE.sub(" ", text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table whose first `n_labels` columns are text and the rest numbers."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    n_labels: int = 1
+    n_omitted: int = 0
+    folded: str | None = None
+    """If given, a page shows only this line until it is clicked, and a terminal skips the table."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    caption: str
+    function: str
+    """The module in `plots` and the function there that draws it. They are imported only when a plot is drawn."""
+    data: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    grids: Sequence[Grid] = ()
+    plots: Sequence[Plot] = ()
+    note: str = ""
+    brief: bool = True
+    """Whether a terminal shows it too."""
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    headline: str
+    methods: str
+    provenance: Provenance | None
+    verdict: Verdict | None = None
+    reasons: Sequence[tuple[Verdict, str]] = ()
+    findings: Sequence[Finding] = ()
+    sections: Sequence[Section] = ()
+    key_figures: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
+    """A few figures for each sample, for tools that collect many reports."""
+    parts: Sequence[Document] = ()
+    """Further reports that follow this one."""
+
+    def flattened(self) -> Iterator[Document]:
+        yield self
+        for part in self.parts:
+            yield from part.flattened()
+
+    def plots(self) -> Iterator[tuple[str, Plot]]:
+        """Each plot, with a name that no other in the report has."""
+        seen: set[str] = set()
+        for number, part in enumerate(self.flattened()):
+            for plot in (plot for section in part.sections for plot in section.plots):
+                yield f"{plot.name}_{number}" if plot.name in seen else plot.name, plot
+                seen.add(plot.name)
+
+
+def grid(columns: Sequence[str], items: Sequence[Any], row: Callable[[Any], Sequence[str]], **options: Any) -> Grid:
+    """A row for each of the first items."""
+    most = options.pop("most", MOST_ROWS)
+    return Grid(columns, [row(item) for item in items[:most]], n_omitted=max(len(items) - most, 0), **options)
+
+
+def provenance_rows(provenance: Provenance) -> list[tuple[str, str]]:
+    def shown(value: Any) -> str:
+        if isinstance(value, Mapping):
+            return shown([f"{key} = {shown(item)}" for key, item in value.items()])
+        if isinstance(value, list | tuple):
+            return ", ".join(map(shown, value[:20])) + (f" and {len(value) - 20:,} more" if len(value) > 20 else "")
+        return f"{value:g}" if isinstance(value, float) else str(value)
+
+    rows = [("calibrank version", provenance.version)]
+    rows += [(name, shown(value)) for name, value in provenance.parameters.items() if value is not None]
+    rows += [("seed", str(provenance.seed))] * (provenance.seed is not None)
+    rows += [(file.name, f"SHA-256 {file.sha256 or 'not available'}") for file in provenance.inputs[:MOST_ROWS]]
+    return rows + list(provenance.citations.items())

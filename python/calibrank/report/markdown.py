@@ -1,0 +1,52 @@
+"""The report as Markdown, without its figures."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from calibrank.report.document import Document, Grid, printable, provenance_rows
+
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+# Punctuation that can start markup anywhere, what starts a link by itself, and what starts a list at a line's start.
+_SPECIAL = re.compile(r"[\\`*\[\]<>&|#~$@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=](?![0-9])")
+
+
+def escape(text: str) -> str:
+    escaped = _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), printable(text).strip())
+    return re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", escaped)
+
+
+def render(document: Document) -> str:
+    blocks = [block for number, part in enumerate(document.flattened()) for block in _blocks(part, 2 if number else 1)]
+    blocks += ["## Methods", escape(document.methods)]
+    if document.provenance:
+        blocks += ["## Provenance", _table(Grid(["Item", "Value"], provenance_rows(document.provenance), 2))]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _blocks(document: Document, level: int) -> Iterator[str]:
+    yield f"{'#' * level} {escape(document.title)}"
+    yield (f"**{document.verdict.upper()}.** " if document.verdict else "") + escape(document.headline)
+    yield "\n".join(f"- **{verdict}**: {escape(reason)}" for verdict, reason in document.reasons)
+    heading = "#" * (level + 1)
+    if document.findings:
+        yield f"{heading} Findings"
+        yield "\n".join(f"- {escape(finding.message)}" for finding in document.findings)
+    for section in document.sections:
+        if section.grids:
+            yield f"{heading} {escape(section.title)}"
+            yield escape(section.note)
+            for grid in section.grids:
+                yield escape(grid.folded or "")
+                yield _table(grid)
+
+
+def _table(grid: Grid) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return "| " + " | ".join(cells) + " |"
+
+    rule = [":--" if at < grid.n_labels else "--:" for at in range(len(grid.columns))]
+    header, *rows = (line([escape(cell) for cell in row]) for row in (grid.columns, *grid.rows))
+    omitted = [f"\nAnd {grid.n_omitted:,} more, which the JSON holds."] if grid.n_omitted else []
+    return "\n".join([header, line(rule), *rows, *omitted])

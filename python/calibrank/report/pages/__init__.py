@@ -1,0 +1,32 @@
+"""What each kind of result reports."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from calibrank.report.document import Document
+    from calibrank.results import Result
+
+# By name, so that reporting on one kind of result does not import the others.
+_PAGES = {
+    "RankingValidation": "ranking.validation",
+    "RankingComparison": "ranking.comparison",
+    "ManyValidation": "many.validation",
+    "ModelValidation": "model.validation",
+    "CoherenceReport": "mechanism.coherence",
+    "PathwayReport": "mechanism.pathways",
+    "ExpectationReport": "mechanism.expectations",
+    "HRTIResult": "mechanism.hrti",
+    "HRTIGroups": "mechanism.hrti_groups",
+    "SetListing": "other.set_listing",
+    "Demo": "other.demo",
+}
+
+
+def describe(result: Result) -> Document:
+    page = next(_PAGES[kind.__name__] for kind in type(result).__mro__ if kind.__name__ in _PAGES)
+    module, function = page.split(".")
+    document: Document = getattr(import_module(f"{__name__}.{module}"), function)(result)
+    return document

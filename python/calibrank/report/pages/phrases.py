@@ -1,0 +1,39 @@
+"""Pieces that several pages share."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from calibrank import _core, wording
+
+if TYPE_CHECKING:
+    from calibrank.provenance import Provenance
+
+TOOL = f"calibrank {_core.__version__}"
+
+
+def with_interval(value: float, interval: Any, digits: int = 2) -> str:
+    """ "0.82 (0.74 to 0.89)", or the value alone if it has no interval."""
+    text = wording.number(value, digits, fixed=True)
+    if math.isnan(interval.low):
+        return text
+    low, high = (wording.number(limit, digits, fixed=True) for limit in (interval.low, interval.high))
+    return f"{text} ({low} to {high})"
+
+
+def level(provenance: Provenance) -> str:
+    return wording.percent(provenance.parameters["confidence"])
+
+
+def subject(provenance: Provenance | None, default: str = "") -> str:
+    """The name of the file that was validated, if it was one."""
+    return provenance.subject if provenance and provenance.subject else default
+
+
+def titled(kind: str, provenance: Provenance | None) -> str:
+    return f"{kind}: {subject(provenance)}" if subject(provenance) else kind
+
+
+def sample_name(provenance: Provenance | None, part: str) -> str:
+    return " ".join(filter(None, [subject(provenance), part]))

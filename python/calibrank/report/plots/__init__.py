@@ -1,0 +1,1 @@
+"""The figures. Each function draws on the matplotlib figure that it is given."""

@@ -1,0 +1,316 @@
+//! A numeric column, read as floats, as labels or as order-preserving keys.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use bytes::Bytes;
+
+use super::chunked::Chunked;
+use super::values::{Decoded, Element, NAN_KEY};
+use super::{BLOCK, NumberType, Validity, Values, blocks, label};
+use crate::simd::vectorized;
+use crate::{Error, Result, Scratch};
+
+#[derive(Clone)]
+pub struct NumberChunk {
+    pub values: Values,
+    pub validity: Option<Validity>,
+    pub len: usize,
+}
+
+#[derive(Clone)]
+pub struct Numbers {
+    name: Arc<str>,
+    number_type: NumberType,
+    chunks: Chunked<NumberChunk>,
+    nullable: bool,
+    /// All ones when lower scores are better. Keys are XORed with it, so that a greater key is always better.
+    flip: i64,
+    /// Labels, and the range of codes whose rows are kept when keys are read.
+    filter: Option<Arc<(Numbers, Range<u8>)>>,
+}
+
+/// A block of keys, and which of them stand for a value.
+#[repr(C, align(64))]
+pub struct KeyBlock {
+    keys: [i64; BLOCK],
+    present: [u8; BLOCK],
+    len: usize,
+    complete: bool,
+}
+
+impl Default for KeyBlock {
+    fn default() -> Self {
+        Self { keys: [0; BLOCK], present: [0; BLOCK], len: 0, complete: true }
+    }
+}
+
+impl KeyBlock {
+    /// One key a row. Those of missing rows mean nothing.
+    #[inline(always)]
+    pub fn keys(&self) -> &[i64] {
+        &self.keys[..self.len]
+    }
+
+    /// One flag a row, or `None` if no row is missing.
+    #[inline(always)]
+    pub fn present(&self) -> Option<&[u8]> {
+        (!self.complete).then(|| &self.present[..self.len])
+    }
+
+    /// Drops the missing rows and returns the keys of the rest.
+    #[inline(always)]
+    pub fn compact(&mut self) -> &[i64] {
+        if !self.complete {
+            let mut kept = 0;
+            for row in 0..self.len {
+                self.keys[kept % BLOCK] = self.keys[row];
+                kept += usize::from(self.present[row]);
+            }
+            (self.len, self.complete) = (kept, true);
+        }
+        self.keys()
+    }
+
+    /// The key of each row, `None` where it is missing.
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = Option<i64>> {
+        self.keys().iter().zip(&self.present).map(|(&key, &present)| (self.complete || present != 0).then_some(key))
+    }
+}
+
+impl Numbers {
+    /// A column of chunks that all have the same type.
+    pub fn new(name: &str, chunks: Vec<NumberChunk>) -> Result<Self> {
+        let number_type = chunks.first().map_or(NumberType::F64, |chunk| chunk.values.number_type);
+        let nullable = chunks.iter().any(|chunk| chunk.validity.is_some());
+        let chunks = Chunked::new(name, chunks, |chunk| chunk.len)?;
+        Ok(Self { name: name.into(), number_type, chunks, nullable, flip: 0, filter: None })
+    }
+
+    /// A column that owns its values. `present` has a byte a row.
+    pub fn owned<T: Pod + Send>(
+        name: &str,
+        number_type: NumberType,
+        values: Scratch<T>,
+        present: Option<Scratch<u8>>,
+    ) -> Self {
+        let (len, nullable) = (values.len(), present.is_some());
+        let flags = present.map(|flags| Values::packed(Bytes::from_owner(flags), NumberType::Bool, 0));
+        let validity = flags.map(|flags| Validity { flags, present: true });
+        let chunk = NumberChunk { values: Values::packed(Bytes::from_owner(values), number_type, 0), validity, len };
+        Self { name: name.into(), number_type, chunks: Chunked::single(chunk, len), nullable, flip: 0, filter: None }
+    }
+
+    /// A column like this one that holds the values of these keys. `present` has a byte a row.
+    #[must_use]
+    pub fn with_keys(&self, mut keys: Scratch<i64>, present: Option<Scratch<u8>>) -> Self {
+        let number_type = self.number_type.widened();
+        for key in keys.iter_mut() {
+            *key = number_type.bits_of_key(*key ^ self.flip);
+        }
+        Self { flip: self.flip, ..Self::owned(&self.name, number_type, keys, present) }
+    }
+
+    /// A column with this one's name and direction that holds these values.
+    #[must_use]
+    pub fn with_floats(&self, values: Scratch<f64>) -> Self {
+        Self { flip: self.flip, ..Self::owned(&self.name, NumberType::F64, values, None) }
+    }
+
+    #[must_use]
+    pub fn oriented(&self, higher_is_better: bool) -> Self {
+        Self { flip: if higher_is_better { 0 } else { -1 }, ..self.clone() }
+    }
+
+    /// The same column, with keys only for the rows whose label code lies in `codes`.
+    #[must_use]
+    pub fn only(&self, labels: &Self, codes: Range<u8>) -> Self {
+        Self { filter: Some(Arc::new((labels.clone(), codes))), ..self.clone() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn number_type(&self) -> NumberType {
+        self.number_type
+    }
+
+    pub fn len(&self) -> usize {
+        self.chunks.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The length of this column, which `other` must share.
+    pub fn len_with(&self, other: &Self) -> Result<usize> {
+        self.check_len(other.name(), other.len())
+    }
+
+    pub fn check_len(&self, second: &str, second_len: usize) -> Result<usize> {
+        if self.len() == second_len {
+            return Ok(second_len);
+        }
+        Err(Error::UnequalLengths {
+            first: self.name().into(),
+            first_len: self.len(),
+            second: second.into(),
+            second_len,
+        })
+    }
+
+    /// The error for a value at `row` that breaks `rule`.
+    pub fn bad_value(&self, row: usize, rule: &'static str, remedy: &'static str) -> Error {
+        let value = match self.float(row) {
+            value if value.is_nan() => "missing".into(),
+            value if self.number_type.is_float() => format!("{value:?}"),
+            value => value.to_string(),
+        };
+        Error::BadValue { name: self.name().into(), rule, row, value, remedy }
+    }
+
+    #[inline]
+    fn read<T: Decoded>(&self, first: usize, out: &mut [T], missing: T) {
+        for (chunk, row, place) in self.chunks.pieces(first..first + out.len()) {
+            chunk.values.read(row, &mut out[place.clone()]);
+            if let Some(validity) = &chunk.validity {
+                validity.apply(row, &mut out[place], missing);
+            }
+        }
+    }
+
+    /// The values of at most a block of rows, with NaN where they are missing.
+    pub fn floats<'a>(&self, rows: Range<usize>, buffer: &'a mut [f64]) -> &'a mut [f64] {
+        let out = &mut buffer[..rows.len()];
+        self.read(rows.start, out, f64::NAN);
+        out
+    }
+
+    /// The [`label`] codes of at most a block of rows, and whether none is missing.
+    pub fn labels<'a>(&self, rows: Range<usize>, buffer: &'a mut [u8]) -> Result<(&'a [u8], bool)> {
+        let out = &mut buffer[..rows.len()];
+        self.read(rows.start, out, label::MISSING);
+        let highest = vectorized!(out.iter().fold(0, |highest, &code| code.max(highest)));
+        if highest < label::INVALID {
+            return Ok((out, highest < label::MISSING));
+        }
+        let row = rows.start + out.iter().position(|&code| code == label::INVALID).unwrap_or(0);
+        Err(self.bad_value(row, "must be bool, or 0 and 1", "For other labels, name the positive one as the event."))
+    }
+
+    /// Reads the keys of at most a block of rows.
+    pub fn keys(&self, rows: Range<usize>, block: &mut KeyBlock) {
+        block.len = rows.len();
+        let (keys, present) = (&mut block.keys[..rows.len()], &mut block.present[..rows.len()]);
+        // Every 64-bit pattern is a valid integer, so only the other types can spare a key to mean "missing".
+        let spare_key = !matches!(self.number_type, NumberType::I64 | NumberType::U64);
+        self.read(rows.start, keys, NAN_KEY);
+        let may_lack = self.nullable || self.number_type.is_float();
+        block.complete = !may_lack || vectorized!(keys.iter().fold(0, |least, &key| key.min(least))) != NAN_KEY;
+        if self.filter.is_some() || !block.complete {
+            if spare_key {
+                vectorized!(present.iter_mut().zip(&*keys).for_each(|(flag, &key)| *flag = u8::from(key != NAN_KEY)));
+            } else {
+                self.read_validity(rows.start, present);
+            }
+        }
+        if let Some((labels, kept)) = self.filter.as_deref() {
+            let codes = &mut [0u8; BLOCK][..rows.len()];
+            labels.read(rows.start, codes, label::MISSING);
+            vectorized!(
+                present.iter_mut().zip(&*codes).for_each(|(flag, code)| *flag &= u8::from(kept.contains(code)))
+            );
+            block.complete = false;
+        }
+        if self.flip != 0 {
+            vectorized!(keys.iter_mut().for_each(|key| *key = !*key));
+        }
+    }
+
+    fn read_validity(&self, first: usize, present: &mut [u8]) {
+        present.fill(1);
+        for (chunk, row, place) in self.chunks.pieces(first..first + present.len()) {
+            if let Some(validity) = &chunk.validity {
+                validity.apply(row, &mut present[place], 0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn get<T: Decoded>(&self, row: usize) -> Option<T> {
+        let (chunk, row) = self.chunks.locate(row);
+        chunk.validity.as_ref().is_none_or(|validity| validity.holds(row)).then(|| chunk.values.get(row))
+    }
+
+    pub fn float(&self, row: usize) -> f64 {
+        self.get(row).unwrap_or(f64::NAN)
+    }
+
+    #[inline]
+    pub fn key(&self, row: usize) -> Option<i64> {
+        if let Some((labels, kept)) = self.filter.as_deref()
+            && !kept.contains(&labels.get(row).unwrap_or(label::MISSING))
+        {
+            return None;
+        }
+        self.get(row).filter(|&key| key != NAN_KEY || !self.number_type.is_float()).map(|key: i64| key ^ self.flip)
+    }
+
+    /// The keys of scattered rows, asked for ahead of use since each is likely to miss the cache.
+    pub fn keys_at<'a>(&'a self, rows: &'a [u32]) -> impl Iterator<Item = Option<i64>> + 'a {
+        rows.iter().enumerate().map(move |(index, &row)| {
+            if let Some(&ahead) = rows.get(index + 16) {
+                let (chunk, row) = self.chunks.locate(ahead as usize);
+                chunk.values.prefetch(row);
+            }
+            self.key(row as usize)
+        })
+    }
+
+    /// The key that `value` has in a float column where higher is better.
+    pub fn key_of_float(value: f64) -> i64 {
+        value.key()
+    }
+
+    /// The keys of all rows that are not missing.
+    pub fn present_keys(&self) -> Vec<i64> {
+        let (mut keys, mut block) = (Vec::with_capacity(self.len().min(1 << 20)), KeyBlock::default());
+        for rows in blocks(0..self.len()) {
+            self.keys(rows, &mut block);
+            keys.extend_from_slice(block.compact());
+        }
+        keys
+    }
+
+    pub fn take(&self, rows: &[u32]) -> Result<Self> {
+        let (mut keys, mut present) = (Scratch::zeroed(rows.len())?, Scratch::zeroed(rows.len())?);
+        for ((out, flag), key) in keys.iter_mut().zip(present.iter_mut()).zip(self.keys_at(rows)) {
+            (*out, *flag) = (key.unwrap_or(0), u8::from(key.is_some()));
+        }
+        Ok(self.with_keys(keys, Some(present)))
+    }
+
+    /// Writes every value to `out`, with NaN where it is missing.
+    pub fn copy_to(&self, out: &mut [f64]) {
+        for rows in blocks(0..self.len()) {
+            self.floats(rows.clone(), &mut out[rows]);
+        }
+    }
+
+    /// The first missing row and how many there are.
+    pub fn missing(&self) -> (Option<usize>, usize) {
+        let (mut first, mut count, mut block) = (None, 0, KeyBlock::default());
+        for rows in blocks(0..self.len()) {
+            self.keys(rows.clone(), &mut block);
+            if let Some(present) = block.present() {
+                first = first.or_else(|| Some(rows.start + present.iter().position(|&flag| flag == 0)?));
+                count += present.iter().map(|&flag| usize::from(flag == 0)).sum::<usize>();
+            }
+        }
+        (first, count)
+    }
+}

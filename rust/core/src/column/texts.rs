@@ -1,0 +1,295 @@
+//! A column of ids or labels in any of Arrow's and `NumPy`'s layouts, read without copying.
+
+use std::io::Write;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::chunked::Chunked;
+use super::{BLOCK, NumberType, Numbers, Validity, Values, blocks};
+use crate::Result;
+use crate::simd::prefetch;
+
+/// One row's text. It keeps the rest of its buffer in view, so that a short text can be loaded as one word.
+#[derive(Clone, Copy, Default)]
+pub struct Text<'a> {
+    rest: &'a [u8],
+    len: usize,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { rest: bytes, len: bytes.len() }
+    }
+
+    /// `len` bytes at `start`, cut to the buffer so that offsets changed by another thread do no harm.
+    #[inline(always)]
+    fn within(data: &'a [u8], start: usize, len: usize) -> Self {
+        let rest = data.get(start..).unwrap_or_default();
+        Self { rest, len: len.min(rest.len()) }
+    }
+
+    #[inline(always)]
+    pub fn bytes(self) -> &'a [u8] {
+        &self.rest[..self.len]
+    }
+
+    #[inline(always)]
+    #[must_use]
+    pub fn truncated(self, len: usize) -> Self {
+        Self { len: len.min(self.len), ..self }
+    }
+
+    /// The first 16 bytes as a little-endian number, padded with zeros.
+    #[inline(always)]
+    pub fn word(self) -> u128 {
+        static KEEP: [u128; 17] = {
+            let (mut masks, mut len) = ([u128::MAX; 17], 0);
+            while len < 16 {
+                masks[len] = (1 << (8 * len)) - 1;
+                len += 1;
+            }
+            masks
+        };
+        let loaded = self.rest.first_chunk().map_or_else(|| load_short(self.rest), |bytes| u128::from_le_bytes(*bytes));
+        loaded & KEEP[self.len.min(16)]
+    }
+
+    /// Without surrounding white space, Unicode's included.
+    #[inline(always)]
+    #[must_use]
+    pub fn trimmed(self) -> Self {
+        match self.bytes() {
+            [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => self,
+            bytes => Self::new(trim(bytes)),
+        }
+    }
+}
+
+#[cold]
+fn load_short(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
+}
+
+#[cold]
+fn trim(bytes: &[u8]) -> &[u8] {
+    str::from_utf8(bytes).map_or(bytes.trim_ascii(), |text| text.trim().as_bytes())
+}
+
+#[derive(Clone)]
+pub enum TextLayout {
+    /// Arrow's string types: row `i` lies between offsets `i` and `i + 1`.
+    Offsets {
+        offsets: Values,
+        data: Bytes,
+    },
+    /// Arrow's string views: 16 bytes a row that hold a short text or point into `buffers`.
+    Views {
+        views: Bytes,
+        buffers: Vec<Bytes>,
+    },
+    /// `NumPy`'s zero-padded types: `width` bytes of UTF-8 (`cells` is `U8`) or UTF-32 (`U32`) a row.
+    Fixed {
+        cells: Values,
+        width: usize,
+    },
+    Dictionary {
+        codes: Values,
+        entries: Texts,
+    },
+    /// Numbers, read as their digits.
+    Digits(Numbers),
+}
+
+#[derive(Clone)]
+pub struct TextChunk {
+    pub layout: TextLayout,
+    pub validity: Option<Validity>,
+    pub len: usize,
+}
+
+impl TextChunk {
+    /// `spare` holds the text of layouts that do not store UTF-8.
+    #[inline(always)]
+    fn get<'a>(&'a self, row: usize, spare: &'a mut Vec<u8>) -> Text<'a> {
+        match &self.layout {
+            _ if self.validity.as_ref().is_some_and(|validity| !validity.holds(row)) => Text::default(),
+            TextLayout::Offsets { offsets, data } => between(data, offsets.get(row), offsets.get(row + 1)),
+            TextLayout::Views { views, buffers } => viewed(views, buffers, row),
+            TextLayout::Fixed { cells, width } => fixed(cells, *width, row, spare),
+            TextLayout::Dictionary { codes, entries } => entry(entries, codes.get(row), spare),
+            TextLayout::Digits(numbers) => digits(numbers, row, spare),
+        }
+    }
+
+    /// Visits at most a block of rows. The two common layouts get loops of their own.
+    #[inline(always)]
+    fn visit(&self, rows: Range<usize>, spare: &mut Vec<u8>, mut visit: impl FnMut(Text)) {
+        let present = &mut [true; BLOCK][..rows.len()];
+        if let Some(validity) = &self.validity {
+            validity.apply(rows.start, present, false);
+        }
+        match &self.layout {
+            TextLayout::Offsets { offsets, data } => {
+                let ends = &mut [0i64; BLOCK][..rows.len()];
+                offsets.read(rows.start + 1, ends);
+                let (mut start, data) = (offsets.get(rows.start), &data[..]);
+                for (&end, &present) in ends.iter().zip(&*present) {
+                    prefetch(data.as_ptr().wrapping_add(start as usize + 2048));
+                    visit(between(data, start, if present { end } else { start }));
+                    start = end;
+                }
+            }
+            TextLayout::Views { views, buffers } => {
+                for (row, &present) in rows.zip(&*present) {
+                    prefetch(views.as_ptr().wrapping_add(row * 16 + 2048));
+                    visit(if present { viewed(views, buffers, row) } else { Text::default() });
+                }
+            }
+            _ => rows.for_each(|row| visit(self.get(row, spare))),
+        }
+    }
+}
+
+#[inline(always)]
+fn between(data: &[u8], start: i64, end: i64) -> Text<'_> {
+    Text::within(data, start as usize, end.wrapping_sub(start) as usize)
+}
+
+#[inline(always)]
+fn viewed<'a>(views: &'a [u8], buffers: &'a [Bytes], row: usize) -> Text<'a> {
+    let view = u128::from_le_bytes(views.as_chunks::<16>().0[row]);
+    let (len, buffer, start) = (view as u32 as usize, (view >> 64) as u32 as usize, (view >> 96) as usize);
+    if len <= 12 {
+        return Text::within(views, row * 16 + 4, len);
+    }
+    buffers.get(buffer).map_or_else(Text::default, |data| Text::within(data, start, len))
+}
+
+/// Ends `spare` with a word of padding, so that [`Text::word`] can load it whole.
+fn padded(spare: &mut Vec<u8>) -> Text<'_> {
+    let len = spare.len();
+    spare.extend_from_slice(&[0; 16]);
+    Text::within(spare, 0, len)
+}
+
+fn fixed<'a>(cells: &'a Values, width: usize, row: usize, spare: &'a mut Vec<u8>) -> Text<'a> {
+    let cell = Text::within(&cells.data, cells.offset(row), width);
+    if cells.number_type == NumberType::U8 {
+        return cell.truncated(cell.bytes().iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+    }
+    let units = cell.bytes().as_chunks::<4>().0;
+    let units = &units[..units.iter().rposition(|&unit| unit != [0; 4]).map_or(0, |last| last + 1)];
+    let points = units.iter().map(|&unit| u32::from_ne_bytes(unit));
+    let points = points.map(|point| if cells.swapped { point.swap_bytes() } else { point });
+    spare.clear();
+    if points.clone().fold(0, |all, point| all | point) < 0x80 {
+        spare.extend(points.map(|point| point as u8));
+    } else {
+        let text: String = points.map(|point| char::from_u32(point).unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
+        spare.extend_from_slice(text.as_bytes());
+    }
+    padded(spare)
+}
+
+fn entry<'a>(entries: &'a Texts, key: i64, spare: &'a mut Vec<u8>) -> Text<'a> {
+    // The key of an unsigned 64-bit code has its top bit set.
+    let code = (key & i64::MAX) as usize;
+    if code < entries.len() { entries.get(code, spare) } else { Text::default() }
+}
+
+fn digits<'a>(numbers: &Numbers, row: usize, spare: &'a mut Vec<u8>) -> Text<'a> {
+    let Some(key) = numbers.key(row) else { return Text::default() };
+    let (number_type, mut buffer) = (numbers.number_type().widened(), itoa::Buffer::new());
+    let bits = number_type.bits_of_key(key);
+    spare.clear();
+    match number_type {
+        // Display writes a whole float without ".0", which suits ids that pandas turned into floats.
+        NumberType::F64 => drop(write!(spare, "{}", f64::from_bits(bits as u64))),
+        NumberType::U64 => spare.extend_from_slice(buffer.format(bits as u64).as_bytes()),
+        _ => spare.extend_from_slice(buffer.format(bits).as_bytes()),
+    }
+    padded(spare)
+}
+
+/// Texts are trimmed as they are read, and a missing one reads as empty.
+#[derive(Clone)]
+pub struct Texts {
+    name: Arc<str>,
+    chunks: Chunked<TextChunk>,
+}
+
+impl Texts {
+    pub fn new(name: &str, chunks: Vec<TextChunk>) -> Result<Self> {
+        Ok(Self { name: name.into(), chunks: Chunked::new(name, chunks, |chunk| chunk.len)? })
+    }
+
+    /// A column that owns `data`, in which each row ends at its entry of `ends`. `ends` begins with a 0.
+    pub fn owned(name: &str, ends: Vec<i64>, mut data: Vec<u8>) -> Self {
+        let len = ends.len() - 1;
+        data.extend_from_slice(&[0; 16]);
+        let offsets = Values::packed(Bytes::from_owner(crate::Scratch::from(ends)), NumberType::I64, 0);
+        let chunk = TextChunk { layout: TextLayout::Offsets { offsets, data: data.into() }, validity: None, len };
+        Self { name: name.into(), chunks: Chunked::single(chunk, len) }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn len(&self) -> usize {
+        self.chunks.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get<'a>(&'a self, row: usize, spare: &'a mut Vec<u8>) -> Text<'a> {
+        let (chunk, row) = self.chunks.locate(row);
+        chunk.get(row, spare).trimmed()
+    }
+
+    pub fn string(&self, row: usize) -> String {
+        String::from_utf8_lossy(self.get(row, &mut Vec::new()).bytes()).into_owned()
+    }
+
+    /// Calls `visit` with each row's text, in order.
+    #[inline(always)]
+    pub fn for_each(&self, rows: Range<usize>, mut visit: impl FnMut(Text)) {
+        let mut spare = Vec::new();
+        for (chunk, first, place) in self.chunks.pieces(rows) {
+            for block in blocks(first..first + place.len()) {
+                chunk.visit(
+                    block,
+                    &mut spare,
+                    #[inline(always)]
+                    |text| visit(text.trimmed()),
+                );
+            }
+        }
+    }
+
+    /// Whether each row is `wanted`, ignoring ASCII case, as one bit a row.
+    pub fn equals(&self, wanted: &str) -> Result<Numbers> {
+        let (mut bits, mut row) = (crate::Scratch::<u8>::zeroed(self.len().div_ceil(8))?, 0);
+        self.for_each(0..self.len(), |text| {
+            bits[row / 8] |= u8::from(text.bytes().eq_ignore_ascii_case(wanted.as_bytes())) << (row % 8);
+            row += 1;
+        });
+        let values = Values::packed(Bytes::from_owner(bits), NumberType::Bit, 0);
+        Numbers::new(&self.name, vec![super::NumberChunk { values, validity: None, len: self.len() }])
+    }
+
+    #[must_use]
+    pub fn take(&self, rows: &[u32]) -> Self {
+        let (mut ends, mut data, mut spare) = (vec![0], Vec::new(), Vec::new());
+        for &row in rows {
+            data.extend_from_slice(self.get(row as usize, &mut spare).bytes());
+            ends.push(data.len() as i64);
+        }
+        Self::owned(&self.name, ends, data)
+    }
+}

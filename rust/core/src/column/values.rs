@@ -1,0 +1,317 @@
+//! One buffer of numbers in any type, stride and byte order, and its decoding.
+
+use bytes::Bytes;
+use half::f16;
+
+use crate::simd::{prefetch, vectorized};
+
+/// The codes to which a column of labels is decoded.
+pub mod label {
+    pub const NEGATIVE: u8 = 0;
+    pub const POSITIVE: u8 = 1;
+    pub const MISSING: u8 = 2;
+    pub const INVALID: u8 = 3;
+}
+
+/// The key of NaN. No other float has it.
+pub(super) const NAN_KEY: i64 = i64::MIN;
+/// How far ahead of the block being decoded the next bytes are asked for, so that memory works while kernels do.
+const PREFETCH_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumberType {
+    /// Arrow's bool: one bit a row.
+    Bit,
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F16,
+    F32,
+    F64,
+}
+
+impl NumberType {
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    /// The widest type with the same keys. Keys compare across columns only when this agrees.
+    #[must_use]
+    pub fn widened(self) -> Self {
+        match self {
+            Self::F16 | Self::F32 | Self::F64 => Self::F64,
+            Self::U64 => Self::U64,
+            _ => Self::I64,
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Bit | Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    /// The bits, in the widened type, of the value that has this key.
+    #[inline(always)]
+    pub(super) fn bits_of_key(self, key: i64) -> i64 {
+        match self.widened() {
+            Self::F64 => flip_negative(key),
+            Self::U64 => key ^ i64::MIN,
+            _ => key,
+        }
+    }
+}
+
+/// Between a float's bits and a key: negative floats count the wrong way, so all but their sign is inverted.
+#[inline(always)]
+fn flip_negative(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+/// A stored number.
+pub(super) trait Element: Copy {
+    fn float(self) -> f64;
+    /// An integer that sorts as the value does, and is equal only for equal values.
+    fn key(self) -> i64;
+    fn label(self) -> u8;
+}
+
+impl Element for f64 {
+    #[inline(always)]
+    fn float(self) -> f64 {
+        self
+    }
+    #[inline(always)]
+    fn key(self) -> i64 {
+        // Adding zero turns -0.0 into 0.0.
+        if self.is_nan() { NAN_KEY } else { flip_negative((self + 0.0).to_bits() as i64) }
+    }
+    #[inline(always)]
+    fn label(self) -> u8 {
+        let other = if self.is_nan() { label::MISSING } else { label::INVALID };
+        if self == 0.0 || self == 1.0 { u8::from(self == 1.0) } else { other }
+    }
+}
+
+macro_rules! integer_elements {
+    ($($type:ty: $offset:expr),*) => {$(
+        #[allow(clippy::cast_lossless)]
+        impl Element for $type {
+            #[inline(always)]
+            fn float(self) -> f64 {
+                self as f64
+            }
+            #[inline(always)]
+            fn key(self) -> i64 {
+                self as i64 ^ $offset
+            }
+            #[inline(always)]
+            fn label(self) -> u8 {
+                if self & !1 == 0 { self as u8 } else { label::INVALID }
+            }
+        }
+    )*};
+}
+integer_elements!(i8: 0, i16: 0, i32: 0, i64: 0, u8: 0, u16: 0, u32: 0, u64: i64::MIN);
+
+/// What numbers are decoded to: `f64` values, `i64` keys or `u8` label codes.
+pub(super) trait Decoded: Copy + Default {
+    fn of(element: impl Element) -> Self;
+}
+
+impl Decoded for f64 {
+    #[inline(always)]
+    fn of(element: impl Element) -> Self {
+        element.float()
+    }
+}
+
+impl Decoded for i64 {
+    #[inline(always)]
+    fn of(element: impl Element) -> Self {
+        element.key()
+    }
+}
+
+impl Decoded for u8 {
+    #[inline(always)]
+    fn of(element: impl Element) -> Self {
+        element.label()
+    }
+}
+
+/// Calls `$self.$method(args…, parse)` with the function that reads one stored number of this buffer's type.
+macro_rules! with_parser {
+    ($self:ident.$method:ident($($argument:expr),*), bits => $bits:expr) => {
+        match $self.number_type {
+            NumberType::Bit => $bits,
+            NumberType::Bool => $self.$method($($argument,)* |[byte]: [u8; 1]| u8::from(byte != 0)),
+            NumberType::I8 => $self.$method($($argument,)* i8::from_ne_bytes),
+            NumberType::I16 => $self.$method($($argument,)* i16::from_ne_bytes),
+            NumberType::I32 => $self.$method($($argument,)* i32::from_ne_bytes),
+            NumberType::I64 => $self.$method($($argument,)* i64::from_ne_bytes),
+            NumberType::U8 => $self.$method($($argument,)* u8::from_ne_bytes),
+            NumberType::U16 => $self.$method($($argument,)* u16::from_ne_bytes),
+            NumberType::U32 => $self.$method($($argument,)* u32::from_ne_bytes),
+            NumberType::U64 => $self.$method($($argument,)* u64::from_ne_bytes),
+            NumberType::F16 => $self.$method($($argument,)* |bytes| f16::from_ne_bytes(bytes).to_f64()),
+            NumberType::F32 => $self.$method($($argument,)* |bytes| f64::from(f32::from_ne_bytes(bytes))),
+            NumberType::F64 => $self.$method($($argument,)* f64::from_ne_bytes),
+        }
+    };
+}
+
+#[derive(Clone)]
+pub struct Values {
+    pub data: Bytes,
+    pub number_type: NumberType,
+    /// Where row 0 lies in `data`: in bytes, or in bits for [`NumberType::Bit`].
+    pub start: usize,
+    /// Bytes from one row to the next. It may be zero or negative.
+    pub stride: isize,
+    /// Whether the byte order is the opposite of this machine's.
+    pub swapped: bool,
+}
+
+impl Values {
+    /// Values that follow one another, beginning `first` rows into `data`.
+    pub fn packed(data: Bytes, number_type: NumberType, first: usize) -> Self {
+        let bytes = number_type.bytes();
+        Self { data, number_type, start: first * bytes, stride: bytes as isize, swapped: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn offset(&self, row: usize) -> usize {
+        self.start.wrapping_add_signed(self.stride * row as isize)
+    }
+
+    #[inline(always)]
+    fn bit(&self, row: usize) -> u8 {
+        self.data[(self.start + row) / 8] >> ((self.start + row) % 8) & 1
+    }
+
+    #[inline(always)]
+    fn get_with<T: Decoded, E: Element, const N: usize>(&self, row: usize, parse: impl Fn([u8; N]) -> E) -> T {
+        let at = self.offset(row);
+        let mut bytes = [0; N];
+        bytes.copy_from_slice(&self.data[at..at + N]);
+        if self.swapped {
+            bytes.reverse();
+        }
+        T::of(parse(bytes))
+    }
+
+    #[inline(always)]
+    pub(super) fn get<T: Decoded>(&self, row: usize) -> T {
+        with_parser!(self.get_with(row), bits => T::of(self.bit(row)))
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, row: usize) {
+        prefetch(self.data.as_ptr().wrapping_add(self.offset(row)));
+    }
+
+    /// Decodes rows `first..first + out.len()`.
+    pub(super) fn read<T: Decoded>(&self, first: usize, out: &mut [T]) {
+        with_parser!(self.read_with(first, out), bits => self.read_bits(first, out));
+    }
+
+    fn read_with<T: Decoded, E: Element, const N: usize>(
+        &self,
+        first: usize,
+        out: &mut [T],
+        parse: impl Fn([u8; N]) -> E + Copy,
+    ) {
+        let from = &self.data[self.offset(first)..];
+        let done = match self.stride {
+            _ if self.swapped => 0,
+            stride if stride == N as isize => vectorized!(read_every::<T, E, N, 1>(from, out, parse)),
+            // One column of two, as `predict_proba(X)[:, 1]` is.
+            stride if stride == 2 * N as isize => vectorized!(read_every::<T, E, N, 2>(from, out, parse)),
+            _ => 0,
+        };
+        for (row, out) in (first + done..).zip(&mut out[done..]) {
+            self.prefetch(row + 64);
+            *out = self.get_with(row, parse);
+        }
+    }
+
+    fn read_bits<T: Decoded>(&self, first: usize, out: &mut [T]) {
+        let (head, body) = out.split_at_mut(((self.start + first).wrapping_neg() % 8).min(out.len()));
+        let (groups, tail) = body.as_chunks_mut::<64>();
+        let words = self.data[(self.start + first + head.len()) / 8..].as_chunks::<8>().0;
+        vectorized!({
+            for (group, word) in groups.iter_mut().zip(words) {
+                let word = u64::from_le_bytes(*word);
+                for (bit, out) in group.iter_mut().enumerate() {
+                    *out = T::of(u8::from(word & (1 << bit) != 0));
+                }
+            }
+        });
+        let tail_first = first + head.len() + 64 * groups.len();
+        for (row, out) in (first..).zip(head).chain((tail_first..).zip(tail)) {
+            *out = T::of(self.bit(row));
+        }
+    }
+}
+
+/// Decodes every `STEP`th number of `from` in groups, and returns how many rows that covered.
+#[inline(always)]
+fn read_every<T: Decoded, E: Element, const N: usize, const STEP: usize>(
+    from: &[u8],
+    out: &mut [T],
+    parse: impl Fn([u8; N]) -> E,
+) -> usize {
+    const GROUP: usize = 64;
+    let groups = from.as_chunks::<N>().0.as_chunks::<STEP>().0.as_chunks::<GROUP>().0;
+    let mut done = 0;
+    for (out, group) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
+        for line in 0..N * STEP {
+            prefetch(group.as_ptr().cast::<u8>().wrapping_add(PREFETCH_BYTES * STEP + line * 64));
+        }
+        // Through a local array, so that the compiler need not fear that `out` overlaps `from`.
+        let mut decoded = [T::default(); GROUP];
+        for (decoded, stored) in decoded.iter_mut().zip(group) {
+            *decoded = T::of(parse(stored[0]));
+        }
+        *out = decoded;
+        done += GROUP;
+    }
+    done
+}
+
+/// Which rows of a chunk hold a value: an Arrow validity bitmap or a `NumPy` mask.
+#[derive(Clone)]
+pub struct Validity {
+    pub flags: Values,
+    /// What a present row's flag is: true in Arrow, false in a mask.
+    pub present: bool,
+}
+
+impl Validity {
+    #[inline(always)]
+    pub(super) fn holds(&self, row: usize) -> bool {
+        self.flags.get::<u8>(row) == u8::from(self.present)
+    }
+
+    /// Overwrites the entries of absent rows with `missing`. `out` is at most a block long.
+    pub(super) fn apply<T: Copy>(&self, first: usize, out: &mut [T], missing: T) {
+        let flags = &mut [0u8; super::BLOCK][..out.len()];
+        self.flags.read(first, flags);
+        let present = u8::from(self.present);
+        vectorized!({
+            for (out, &flag) in out.iter_mut().zip(&*flags) {
+                *out = if flag == present { *out } else { missing };
+            }
+        });
+    }
+}

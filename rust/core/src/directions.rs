@@ -1,0 +1,131 @@
+//! Counts of directions: did a risk move the way that biology says it should?
+
+use std::ops::Range;
+
+use crate::column::{BLOCK, Numbers, blocks};
+use crate::prediction::check_probabilities;
+use crate::simd::{sum_pairs, vectorized};
+use crate::{Result, parallel};
+
+/// A table of counterfactual tests. A row is tested if its expectation is neither 0 nor missing and it is not skipped.
+pub struct Directions<'a> {
+    pub expected: &'a Numbers,
+    pub observed: &'a Numbers,
+    pub skip: Option<&'a Numbers>,
+}
+
+#[repr(C, align(64))]
+struct Buffers([[f64; BLOCK]; 3]);
+
+#[inline(always)]
+fn is_tested(expected: f64) -> bool {
+    expected.abs() > 0.0
+}
+
+#[inline(always)]
+fn is_correct(expected: f64, observed: f64) -> bool {
+    ((expected > 0.0) & (observed > 0.0)) | ((expected < 0.0) & (observed < 0.0))
+}
+
+/// Adds up what `job` makes of each block, in an order that does not depend on the threads.
+fn sum_blocks<T, const N: usize>(
+    len: usize,
+    job: impl Fn(Range<usize>, &mut Buffers) -> Result<[T; N]> + Sync,
+) -> Result<[T; N]>
+where
+    T: Copy + Default + Send + std::ops::Add<Output = T>,
+{
+    let add = |all: [T; N], part: Result<[T; N]>| part.map(|part| std::array::from_fn(|i| all[i] + part[i]));
+    let parts = parallel::map(parallel::spans(len, 0), len, |span| {
+        let mut buffers = Buffers([[0.0; BLOCK]; 3]);
+        blocks(span).map(|rows| job(rows, &mut buffers)).try_fold([T::default(); N], add)
+    });
+    parts.into_iter().try_fold([T::default(); N], add)
+}
+
+impl Directions<'_> {
+    fn len(&self) -> Result<usize> {
+        self.skip.map(|skip| self.expected.len_with(skip)).transpose()?;
+        self.expected.len_with(self.observed)
+    }
+
+    /// A block of expectations, with 0 for skipped rows, and of observations.
+    fn read<'b>(&self, rows: Range<usize>, buffers: &'b mut [[f64; BLOCK]; 2]) -> (&'b [f64], &'b [f64]) {
+        let [first, second] = buffers;
+        let expected = self.expected.floats(rows.clone(), first);
+        if let Some(skip) = self.skip {
+            let skipped = skip.floats(rows.clone(), second);
+            vectorized!(
+                expected.iter_mut().zip(skipped).for_each(|(e, skip)| *e = if *skip == 1.0 { 0.0 } else { *e })
+            );
+        }
+        (expected, self.observed.floats(rows, second))
+    }
+
+    /// The rows tested and the rows correct.
+    pub fn counts(&self) -> Result<[u64; 2]> {
+        sum_blocks(self.len()?, |rows, Buffers([pair @ .., _])| {
+            let (expected, observed) = self.read(rows.clone(), pair);
+            let (tested, correct, unobserved) = vectorized!({
+                let (mut tested, mut correct, mut unobserved) = (0, 0, false);
+                for (&expected, &observed) in expected.iter().zip(observed) {
+                    tested += u64::from(is_tested(expected));
+                    correct += u64::from(is_correct(expected, observed));
+                    unobserved |= is_tested(expected) & observed.is_nan();
+                }
+                (tested, correct, unobserved)
+            });
+            if unobserved {
+                let at = expected.iter().zip(observed).position(|(&e, o)| is_tested(e) && o.is_nan()).unwrap_or(0);
+                let remedy = "Fill it in, or set that row's expected direction to 0.";
+                return Err(self.observed.bad_value(rows.start + at, "needs a value in every tested row", remedy));
+            }
+            Ok([tested, correct])
+        })
+    }
+
+    /// The weight |effect| × severity of the tested rows and of the correct ones. An absent factor is 1.
+    /// Both are NaN if a tested row has a factor that is not finite, or a negative severity.
+    pub fn weights(&self, effect: Option<&Numbers>, severity: Option<&Numbers>) -> Result<[f64; 2]> {
+        for factor in effect.iter().chain(&severity) {
+            self.expected.len_with(factor)?;
+        }
+        sum_blocks(self.len()?, |rows, Buffers([pair @ .., spare])| {
+            let (expected, observed) = self.read(rows.clone(), pair);
+            let weights = &mut [1.0; BLOCK][..rows.len()];
+            for (factor, signed) in [(effect, true), (severity, false)] {
+                let Some(factor) = factor else { continue };
+                for (weight, value) in weights.iter_mut().zip(factor.floats(rows.clone(), spare)) {
+                    *weight *= if value.is_finite() && (signed || *value >= 0.0) { value.abs() } else { f64::NAN };
+                }
+            }
+            let tested =
+                sum_pairs(expected, weights, |expected, weight| if is_tested(expected) { weight } else { 0.0 });
+            for (weight, (&expected, &observed)) in weights.iter_mut().zip(expected.iter().zip(observed)) {
+                *weight = if is_correct(expected, observed) { *weight } else { 0.0 };
+            }
+            Ok([tested, sum_pairs(weights, expected, |weight, _| weight)])
+        })
+    }
+}
+
+/// How many samples' risks rose by more than `tolerance`, fell by more, and did neither.
+pub fn change_counts(before: &Numbers, after: &Numbers, tolerance: f64) -> Result<[u64; 3]> {
+    sum_blocks(before.len_with(after)?, |rows, Buffers([first, second, _])| {
+        let (old, new) = (before.floats(rows.clone(), first), after.floats(rows.clone(), second));
+        for (risks, values) in [(before, &*old), (after, &*new)] {
+            check_probabilities(risks, rows.start, values)?;
+            if let Some(at) = values.iter().position(|value| value.is_nan()) {
+                return Err(risks.bad_value(
+                    rows.start + at,
+                    "needs a value for every sample",
+                    "Check the model's input.",
+                ));
+            }
+        }
+        let [rose, fell] = vectorized!(old.iter().zip(&*new).fold([0, 0], |[rose, fell], (old, new)| {
+            [rose + u64::from(new - old > tolerance), fell + u64::from(old - new > tolerance)]
+        }));
+        Ok([rose, fell, rows.len() as u64 - rose - fell])
+    })
+}

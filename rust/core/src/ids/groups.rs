@@ -1,0 +1,171 @@
+//! Which rows have the same id: partition the hashes, find equal ones in cache, then confirm on the text.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::spelling::{is_no_id_mark, loose_hash};
+use crate::column::{Text, Texts};
+use crate::order::Leaders;
+use crate::order::partition::{Partition, TILE};
+use crate::{Result, Scratch, parallel};
+
+/// The code of a row that has no id, in [`factorize`].
+pub const NO_ID: u32 = u32::MAX;
+const ROWS_PER_BUCKET: usize = 20_000;
+/// An entry is 32 bits of hash above a row number. With this bit set, the hash has given way to an earlier row.
+const REPEAT: i64 = 1 << 31;
+
+/// Each row's gene. Genes are numbered in order of first appearance, and a row without an id is a gene of its own.
+pub struct Groups {
+    pub codes: Scratch<u32>,
+    pub n_genes: usize,
+}
+
+impl Groups {
+    /// Each gene's first row.
+    pub fn first_rows(&self) -> impl Iterator<Item = u32> {
+        let mut next = 0;
+        (0..).zip(&*self.codes).filter_map(move |(row, &code)| (code == next).then(|| (next += 1, row).1))
+    }
+}
+
+fn same_id(ids: &Texts, id: Text, row: usize, marks_are_missing: bool, spare: &mut Vec<u8>) -> bool {
+    let other = ids.get(row, spare);
+    let (len, other_len) = (id.bytes().len(), other.bytes().len());
+    let equal = len == other_len && if len <= 16 { id.word() == other.word() } else { id.bytes() == other.bytes() };
+    equal && !(marks_are_missing && is_no_id_mark(id.bytes()))
+}
+
+/// The groups, or `None` if no id repeats. `hash_rows` writes the hashes of a block (0 for no id), and may gather
+/// something for each tile on the way.
+pub(super) fn find_groups<G: Default + Send>(
+    ids: &Texts,
+    marks_are_missing: bool,
+    hash_rows: impl Fn(Range<usize>, &mut [i64], &mut G) + Sync,
+) -> Result<(Option<Groups>, Vec<G>)> {
+    let n_buckets = (ids.len() / ROWS_PER_BUCKET).next_power_of_two().min(2048);
+    let mut entries = Scratch::zeroed(ids.len())?;
+    let (mut partition, gathered) =
+        Partition::new(&mut entries, &mut [], n_buckets + 1, |rows, entries, buckets, found| {
+            hash_rows(rows.clone(), entries, found);
+            crate::simd::vectorized!({
+                for ((entry, bucket), row) in entries.iter_mut().zip(buckets).zip(rows) {
+                    *bucket = if *entry == 0 { n_buckets as u32 } else { *entry as u32 & (n_buckets as u32 - 1) };
+                    *entry = *entry & !0xffff_ffff | row as i64;
+                }
+            });
+            Ok(())
+        })?;
+    let repeats = partition.map_buckets(1, <(Leaders, Vec<i64>)>::default, |(leaders, buffer), buckets| {
+        let mut any = false;
+        for bucket in buckets.range.clone().filter(|&bucket| bucket < n_buckets) {
+            let entries = buckets.gather(bucket, buffer);
+            if mark_repeats(ids, entries, leaders.find(entries, !0xffff_ffff)) {
+                buckets.put_back(bucket, entries);
+                any = true;
+            }
+        }
+        any
+    });
+    if !repeats.contains(&true) {
+        return Ok((None, gathered));
+    }
+    let mut leaders = Scratch::zeroed(ids.len())?;
+    let tiles = entries.chunks(TILE).zip(leaders.chunks_mut(TILE)).enumerate();
+    let strays = parallel::map(tiles, ids.len(), |(tile, (entries, leaders))| {
+        confirm(ids, tile * TILE, entries, leaders, marks_are_missing)
+    });
+    drop(entries);
+    // These rows share a hash with an earlier row of another id, so their equals are all among them.
+    let (mut first_seen, mut spare) = (HashMap::default(), Vec::new());
+    for row in strays.into_iter().flatten() {
+        leaders[row as usize] = *first_seen.entry(ids.get(row as usize, &mut spare).bytes().to_vec()).or_insert(row);
+    }
+    Ok((number_genes(leaders), gathered))
+}
+
+/// Points each entry that shares a hash at the first row with it. Returns false if no id in the bucket repeats.
+fn mark_repeats(ids: &Texts, entries: &mut [i64], leaders: &[u32]) -> bool {
+    /// So few shared hashes may be chance, and are cheaper to rule out here than in a pass over the table.
+    const CHANCE: usize = 8;
+    let count = crate::simd::vectorized!(leaders.iter().zip(0..).filter(|&(&leader, index)| leader != index).count());
+    if count == 0 {
+        return false;
+    }
+    let repeats = || leaders.iter().enumerate().filter(|&(index, &leader)| leader as usize != index);
+    if count <= CHANCE {
+        let sharing = repeats().flat_map(|(index, &leader)| [index, leader as usize]);
+        let rows: foldhash::HashSet<_> = sharing.map(|index| entries[index] as u32 as usize).collect();
+        if rows.iter().map(|&row| ids.string(row)).collect::<foldhash::HashSet<_>>().len() == rows.len() {
+            return false;
+        }
+    }
+    for (index, &leader) in repeats() {
+        entries[index] = entries[leader as usize] << 32 | REPEAT | entries[index] & (REPEAT - 1);
+    }
+    true
+}
+
+/// Writes the leader of each row of a tile, and returns the rows whose text differs from their leader's.
+fn confirm(ids: &Texts, first: usize, entries: &[i64], leaders: &mut [u32], marks_are_missing: bool) -> Vec<u32> {
+    for &entry in entries {
+        let row = (entry & (REPEAT - 1)) as u32;
+        leaders[row as usize - first] = if entry & REPEAT == 0 { row } else { (entry >> 32) as u32 };
+    }
+    let (mut strays, mut spare, mut at) = (Vec::new(), Vec::new(), 0);
+    ids.for_each(first..first + leaders.len(), |id| {
+        let (row, leader) = (first + at, leaders[at] as usize);
+        if leader != row && !same_id(ids, id, leader, marks_are_missing, &mut spare) {
+            leaders[at] = row as u32;
+            if !(marks_are_missing && is_no_id_mark(id.bytes())) {
+                strays.push(row as u32);
+            }
+        }
+        at += 1;
+    });
+    strays
+}
+
+fn number_genes(mut codes: Scratch<u32>) -> Option<Groups> {
+    let (slice, mut n_genes) = (&mut *codes, 0);
+    for row in 0..slice.len() {
+        let leader = slice[row] as usize;
+        slice[row] = n_genes as u32;
+        slice[row] = slice[leader];
+        n_genes += usize::from(leader == row);
+    }
+    (n_genes < codes.len()).then_some(Groups { codes, n_genes })
+}
+
+/// Writes each row's position among the distinct texts, or [`NO_ID`], and returns the first row of each.
+pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
+    let (groups, blanks) = find_groups(texts, false, |rows, hashes, blanks: &mut Vec<usize>| {
+        let mut at = 0;
+        texts.for_each(rows.clone(), |text| {
+            hashes[at] = if text.bytes().is_empty() { (blanks.push(rows.start + at), 0).1 } else { nonzero_hash(text) };
+            at += 1;
+        });
+    })?;
+    codes.fill(0);
+    blanks.into_iter().flatten().for_each(|row| codes[row] = NO_ID);
+    let (mut first_rows, mut renumbered) = (Vec::new(), Vec::new());
+    for (row, code) in codes.iter_mut().enumerate() {
+        let gene = groups.as_ref().map_or(row, |groups| groups.codes[row] as usize);
+        if gene == renumbered.len() {
+            renumbered.push(if *code == NO_ID {
+                NO_ID
+            } else {
+                (first_rows.len() as u32, first_rows.push(row as u32)).0
+            });
+        }
+        *code = renumbered[gene];
+    }
+    Ok(first_rows)
+}
+
+/// [`loose_hash`], kept clear of the 0 that stands for no id.
+#[inline(always)]
+pub(super) fn nonzero_hash(id: Text) -> i64 {
+    (loose_hash(id) | 1 << 31) as i64
+}

@@ -1,0 +1,12 @@
+//! Gene ids: finding the controls among them, and the rows that repeat one.
+
+mod collapse;
+mod dates;
+mod groups;
+mod matcher;
+mod spelling;
+
+pub use collapse::{Collapse, collapse};
+pub use groups::{Groups, NO_ID, factorize};
+pub use matcher::{Matcher, Scan, ScanOptions};
+pub use spelling::{NO_ID_MARKS, loose_form};

@@ -1,0 +1,103 @@
+//! The primitive: how many rows score worse than a chosen score, and how many tie with it. One pass, no sort.
+
+use super::Ladder;
+use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
+use crate::parallel;
+
+/// Where one score stands among the ranked rows. `tied` includes the row itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Standing {
+    pub worse: u64,
+    pub tied: u64,
+}
+
+/// Which end of a block of ties its rows are ranked at.
+#[derive(Clone, Copy, Debug)]
+pub enum Ties {
+    Min,
+    Average,
+    Max,
+}
+
+impl Standing {
+    /// The share of the other ranked rows that lie below. NaN for a missing row, whose `tied` is 0.
+    #[inline(always)]
+    pub fn percentile(self, ties: Ties, n_ranked: u64) -> f64 {
+        let share_of_ties = match ties {
+            Ties::Min => 0.0,
+            Ties::Average => 0.5,
+            Ties::Max => 1.0,
+        };
+        let rank = self.worse as i64 as f64 + share_of_ties * (self.tied as i64 - 1) as f64;
+        if self.tied == 0 { f64::NAN } else { rank / (n_ranked.max(2) - 1) as f64 }
+    }
+
+    /// Twice the number of rows below, with ties counting half. Doubling keeps it whole.
+    #[inline(always)]
+    pub fn doubled_rank(self) -> u64 {
+        2 * self.worse + self.tied - 1
+    }
+}
+
+/// Counts of slots, in interleaved copies: a run of one slot would otherwise wait for each store in turn.
+pub(crate) struct Histogram {
+    counts: Vec<u32>,
+    lanes: usize,
+}
+
+impl Histogram {
+    pub(crate) fn new(slots: usize) -> Self {
+        let lanes = if slots <= 1 << 12 { 4 } else { 1 };
+        Self { counts: vec![0; slots * lanes], lanes }
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, slots: &[u32]) {
+        if self.lanes == 1 {
+            return slots.iter().for_each(|&slot| self.counts[slot as usize] += 1);
+        }
+        let counts = self.counts.as_chunks_mut::<4>().0;
+        let (groups, rest) = slots.as_chunks::<4>();
+        for group in groups {
+            for lane in 0..4 {
+                counts[group[lane] as usize][lane] += 1;
+            }
+        }
+        rest.iter().for_each(|&slot| counts[slot as usize][0] += 1);
+    }
+
+    pub(crate) fn totals(&self) -> impl Iterator<Item = u32> {
+        self.counts.chunks_exact(self.lanes).map(|lanes| lanes.iter().sum())
+    }
+}
+
+/// How many rows fall in each slot of a [`Ladder`] of these sorted, distinct rungs. The counts add across batches.
+pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
+    let ladder = Ladder::new(rungs);
+    let n_slots = ladder.missing_slot() + 1;
+    // Whole numbers add exactly, so here the parts may follow the thread count.
+    let rows_each = scores.len().div_ceil(parallel::threads()).min(n_slots * 256).max(1 << 16);
+    let parts = parallel::map(parallel::cut(0..scores.len(), rows_each), scores.len(), |span| {
+        let (mut histogram, mut block, mut slots) = (Histogram::new(n_slots), KeyBlock::default(), [0; BLOCK]);
+        for rows in blocks(span) {
+            scores.keys(rows, &mut block);
+            histogram.add(ladder.block_slots(&block, &mut slots));
+        }
+        histogram
+    });
+    let mut counts = vec![0; n_slots];
+    for part in parts {
+        counts.iter_mut().zip(part.totals()).for_each(|(count, more)| *count += u64::from(more));
+    }
+    counts
+}
+
+/// The standing of each rung and the number of ranked rows, from the result of [`count_slots`].
+pub fn standings_of_slots(counts: &[u64]) -> (Vec<Standing>, u64) {
+    let mut seen = 0;
+    let standings = counts[..counts.len() - 2].as_chunks::<2>().0.iter().map(|&[below, tied]| {
+        seen += below + tied;
+        Standing { worse: seen - tied, tied }
+    });
+    (standings.collect(), seen + counts[counts.len() - 2])
+}

@@ -1,0 +1,111 @@
+//! Ranking a bucket in cache.
+//!
+//! The keys of a bucket are a thin slice of the distribution, so they are nearly uniform. Spread over as many cells
+//! as there are keys, each has only its neighbours left to compare with. Crowded cells are ranked again on their own.
+
+use crate::scratch::reuse;
+use crate::simd::vectorized;
+
+/// Neighbours compared on each side. A cell with more than `WINDOW + 1` keys is crowded.
+const WINDOW: usize = 4;
+/// Up to this many keys are simply compared with each other.
+const FEW: usize = 24;
+
+/// Rows below a key in the low half, and rows at or below it in the high half.
+#[inline(always)]
+pub(super) fn pack(below: usize, at_or_below: usize) -> i64 {
+    (at_or_below << 32 | below) as i64
+}
+
+#[derive(Default)]
+pub(super) struct Ranker {
+    places: Vec<u32>,
+    cursors: Vec<u32>,
+    by_cell: Vec<i64>,
+    crowded: Vec<(u32, u32)>,
+    for_crowded: Option<Box<Ranker>>,
+}
+
+impl Ranker {
+    /// Replaces each key with its [`pack`]ed counts, given that `base` rows lie below them all.
+    pub(super) fn rank(&mut self, keys: &mut [i64], base: usize) {
+        let len = keys.len();
+        let (low, high) = vectorized!(keys.iter().fold((i64::MAX, i64::MIN), |(l, h), &key| (l.min(key), h.max(key))));
+        if low >= high {
+            return keys.fill(pack(base, base + len));
+        }
+        if len <= FEW {
+            let all = &mut [0; FEW][..len];
+            all.copy_from_slice(keys);
+            return vectorized!(keys.iter_mut().for_each(|key| *key = count_among(all, *key, base)));
+        }
+        self.sort_by_cell(keys, low, high.abs_diff(low));
+        let by_cell = &mut self.by_cell[..len];
+        vectorized!(compare_neighbours(by_cell, keys, base));
+        for &(start, count) in &self.crowded {
+            let cell = start as usize..(start + count) as usize;
+            keys[cell.clone()].copy_from_slice(&by_cell[cell.clone()]);
+            self.for_crowded.get_or_insert_default().rank(&mut keys[cell], base + start as usize);
+        }
+        by_cell.copy_from_slice(keys);
+        keys.iter_mut().zip(&self.places).for_each(|(key, &place)| *key = by_cell[place as usize]);
+    }
+
+    /// A counting sort of `keys` into `by_cell`. Leaves each key's place in `places`, and lists the crowded cells.
+    fn sort_by_cell(&mut self, keys: &[i64], low: i64, range: u64) {
+        let len = keys.len();
+        let (places, cursors) = (reuse(&mut self.places, len), reuse(&mut self.cursors, len));
+        // The top 32 bits of the offset from `low`, scaled to the number of cells. Both steps keep the order.
+        let shift = range.leading_zeros();
+        let scale = (((len as u64) << 32) / (((range << shift) >> 32) + 1)) as u32;
+        vectorized!({
+            for (cell, &key) in places.iter_mut().zip(keys) {
+                *cell = (((((key.wrapping_sub(low) as u64) << shift) >> 32) * u64::from(scale)) >> 32) as u32;
+            }
+        });
+        cursors.fill(0);
+        places.iter().for_each(|&cell| cursors[cell as usize] += 1);
+        self.crowded.clear();
+        let mut start = 0;
+        for cursor in cursors.iter_mut() {
+            let count = std::mem::replace(cursor, start);
+            if count as usize > WINDOW + 1 {
+                self.crowded.push((start, count));
+            }
+            start += count;
+        }
+        let by_cell = reuse(&mut self.by_cell, len);
+        for (place, &key) in places.iter_mut().zip(keys) {
+            let cursor = &mut cursors[*place as usize];
+            *place = *cursor;
+            *cursor += 1;
+            by_cell[*place as usize] = key;
+        }
+    }
+}
+
+#[inline(always)]
+fn count_among(others: &[i64], key: i64, base: usize) -> i64 {
+    let (mut below, mut at_or_below) = (base, base);
+    for &other in others {
+        below += usize::from(other < key);
+        at_or_below += usize::from(other <= key);
+    }
+    pack(below, at_or_below)
+}
+
+/// Ranks each key of a cell that is not crowded: all keys before its window are smaller, and all after it greater.
+#[inline(always)]
+fn compare_neighbours(by_cell: &[i64], out: &mut [i64], base: usize) {
+    const SPAN: usize = 2 * WINDOW + 1;
+    let len = by_cell.len();
+    let middle = &mut out[WINDOW..len - WINDOW];
+    for (first, out) in middle.iter_mut().enumerate() {
+        let window = &by_cell[first..first + SPAN];
+        *out = count_among(window, window[WINDOW], base + first);
+    }
+    for edge in 0..WINDOW {
+        out[edge] = count_among(&by_cell[..SPAN], by_cell[edge], base);
+        out[len - 1 - edge] = count_among(&by_cell[len - SPAN..], by_cell[len - 1 - edge], base + len - SPAN);
+    }
+}

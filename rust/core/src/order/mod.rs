@@ -1,0 +1,21 @@
+//! Where scores stand among one another. Everything here works on keys, where greater is better.
+
+mod count;
+mod ladder;
+#[cfg(target_arch = "x86_64")]
+mod ladder_avx512;
+mod leaders;
+mod local;
+pub(crate) mod partition;
+mod rank;
+mod steps;
+mod ties;
+mod top;
+
+pub use count::{Standing, Ties, count_slots, standings_of_slots};
+pub use ladder::Ladder;
+pub(crate) use leaders::Leaders;
+pub use rank::{percent_rank, rank_rows};
+pub use steps::{Classes, Step, Walk, positive_keys, steps_of_slots, walk_steps};
+pub use ties::{EXACT_TIE_ROWS, exact_tie_term, large_tie_candidates, large_tie_term};
+pub use top::best_keys;

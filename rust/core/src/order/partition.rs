@@ -1,0 +1,176 @@
+//! Splitting a column into buckets small enough to work on in cache.
+//!
+//! Each tile of rows is sorted by bucket where it lies, so a bucket is one short run from every tile. That reads the
+//! input once, writes memory in order, and needs no second copy.
+
+use std::ops::Range;
+
+use super::Ladder;
+use super::count::Histogram;
+use crate::column::{BLOCK, Numbers, blocks};
+use crate::random::Draws;
+use crate::scratch::reuse;
+use crate::simd::prefetch;
+use crate::{Result, parallel};
+
+/// Rows in a tile. A position within one fits in 16 bits.
+pub(crate) const TILE: usize = 1 << 16;
+/// How many jobs the buckets are shared among.
+const JOBS: usize = 64;
+
+/// A ladder whose slots split the rows about evenly. A score that many rows share becomes a rung, with a slot to itself.
+pub(super) fn splitters(scores: &Numbers, rows_per_bucket: usize) -> Ladder {
+    const SAMPLES_PER_BUCKET: usize = 8;
+    let buckets = (scores.len() / rows_per_bucket).next_power_of_two().clamp(32, 1024);
+    let mut sample = sample_keys(scores, buckets * SAMPLES_PER_BUCKET);
+    sample.sort_unstable();
+    let mut rungs: Vec<i64> = (1..buckets).filter_map(|i| sample.get(i * sample.len() / buckets).copied()).collect();
+    rungs.dedup();
+    Ladder::new(&rungs)
+}
+
+/// About `count` keys of random rows that are not missing; fewer if nearly all are. The rows are random because
+/// evenly spaced ones could all hit the same phase of a periodic column.
+pub(super) fn sample_keys(scores: &Numbers, count: usize) -> Vec<i64> {
+    let (mut draws, mut sample, count) = (Draws::new(0, 0), Vec::new(), count.min(scores.len()));
+    let mut drawn = 0;
+    while sample.len() < count.div_ceil(2) && drawn < scores.len() / 16 + count {
+        let rows: Vec<u32> = (0..count).map(|_| draws.below(scores.len()) as u32).collect();
+        sample.extend(scores.keys_at(&rows).flatten());
+        drawn += count;
+    }
+    sample
+}
+
+pub(crate) struct Partition<'a> {
+    data: &'a mut [i64],
+    /// For each tile, where each bucket's run starts, and then the tile's length.
+    starts: Vec<Vec<u32>>,
+    /// How many rows each bucket holds.
+    pub(crate) sizes: Vec<usize>,
+}
+
+impl<'a> Partition<'a> {
+    /// Fills `data` with a value for each row, sorted by bucket within each tile and otherwise in row order.
+    ///
+    /// `classify` writes the values and buckets of a block of rows, and may gather something for each tile.
+    /// `positions`, unless empty, receives where in its tile each row went.
+    pub(crate) fn new<G: Default + Send>(
+        data: &'a mut [i64],
+        positions: &mut [u16],
+        n_buckets: usize,
+        classify: impl Fn(Range<usize>, &mut [i64], &mut [u32], &mut G) -> Result<()> + Sync,
+    ) -> Result<(Self, Vec<G>)> {
+        let len = data.len();
+        let positions = positions.chunks_mut(TILE).map(Some).chain(std::iter::repeat_with(|| None));
+        let tiles = parallel::map_with(
+            data.chunks_mut(TILE).zip(positions).enumerate(),
+            len,
+            <(Vec<i64>, Vec<u16>)>::default,
+            |(values, buckets), (tile, (out, positions))| {
+                let (values, buckets) = (reuse(values, out.len()), reuse(buckets, out.len()));
+                let (mut histogram, mut gathered, mut wide) = (Histogram::new(n_buckets), G::default(), [0; BLOCK]);
+                for rows in blocks(0..out.len()) {
+                    let wide = &mut wide[..rows.len()];
+                    let in_column = tile * TILE + rows.start..tile * TILE + rows.end;
+                    classify(in_column, &mut values[rows.clone()], wide, &mut gathered)?;
+                    histogram.add(wide);
+                    buckets[rows].iter_mut().zip(&*wide).for_each(|(bucket, &wide)| *bucket = wide as u16);
+                }
+                let mut starts = vec![0];
+                starts.extend(histogram.totals().scan(0, |end, count| {
+                    *end += count;
+                    Some(*end)
+                }));
+                scatter(values, buckets, &mut starts.clone(), out);
+                if let Some(positions) = positions {
+                    positions.copy_from_slice(buckets);
+                }
+                Ok((starts, gathered))
+            },
+        );
+        let (starts, gathered): (Vec<Vec<u32>>, Vec<G>) = tiles.into_iter().collect::<Result<_>>()?;
+        let mut sizes = vec![0; n_buckets];
+        for starts in &starts {
+            sizes.iter_mut().zip(starts.windows(2)).for_each(|(size, run)| *size += (run[1] - run[0]) as usize);
+        }
+        Ok((Self { data, starts, sizes }, gathered))
+    }
+
+    /// Calls `job` on ranges of buckets that cover them all, in parallel. Each range starts at a multiple of `together`.
+    pub(crate) fn map_buckets<S, T: Send>(
+        &mut self,
+        together: usize,
+        space: impl Fn() -> S + Sync,
+        job: impl Fn(&mut S, &mut Buckets) -> T + Sync,
+    ) -> Vec<T> {
+        let (len, n_buckets, starts) = (self.data.len(), self.sizes.len(), &self.starts[..]);
+        let n_jobs = JOBS.min(len.div_ceil(TILE / 8)).max(1);
+        let ranges = parallel::cut(0..n_buckets, n_buckets.div_ceil(n_jobs).next_multiple_of(together));
+        let mut jobs: Vec<_> = ranges.map(|range| Buckets { range, parts: Vec::new(), starts }).collect();
+        for (mut tile, starts) in self.data.chunks_mut(TILE).zip(starts) {
+            for job in &mut jobs {
+                let (part, rest) = tile.split_at_mut((starts[job.range.end] - starts[job.range.start]) as usize);
+                job.parts.push(part);
+                tile = rest;
+            }
+        }
+        parallel::map_with(jobs, len, space, |space, mut buckets| job(space, &mut buckets))
+    }
+}
+
+/// Moves each value to its bucket's cursor, and replaces its bucket with the position that it went to.
+fn scatter(values: &[i64], buckets: &mut [u16], cursors: &mut [u32], out: &mut [i64]) {
+    for (&value, bucket) in values.iter().zip(buckets) {
+        let cursor = &mut cursors[usize::from(*bucket)];
+        let position = *cursor;
+        *cursor += 1;
+        out[position as usize] = value;
+        *bucket = position as u16;
+    }
+}
+
+/// One job's share of a [`Partition`].
+pub(crate) struct Buckets<'a> {
+    pub(crate) range: Range<usize>,
+    /// The part of each tile that holds these buckets.
+    parts: Vec<&'a mut [i64]>,
+    starts: &'a [Vec<u32>],
+}
+
+impl Buckets<'_> {
+    /// Visits the runs that make up a bucket, in row order.
+    #[inline(always)]
+    pub(crate) fn runs(&mut self, bucket: usize, mut visit: impl FnMut(&mut [i64])) {
+        for (part, starts) in self.parts.iter_mut().zip(self.starts) {
+            let first = starts[self.range.start];
+            visit(&mut part[(starts[bucket] - first) as usize..(starts[bucket + 1] - first) as usize]);
+        }
+    }
+
+    /// A copy of a bucket's values, in row order.
+    pub(crate) fn gather<'b>(&self, bucket: usize, buffer: &'b mut Vec<i64>) -> &'b mut [i64] {
+        const TILES_AHEAD: usize = 6;
+        let run = |tile: usize| {
+            let starts = &self.starts[tile];
+            let first = starts[self.range.start];
+            &self.parts[tile][(starts[bucket] - first) as usize..(starts[bucket + 1] - first) as usize]
+        };
+        buffer.clear();
+        for tile in 0..self.parts.len() {
+            if tile + TILES_AHEAD < self.parts.len() {
+                run(tile + TILES_AHEAD).iter().step_by(8).take(32).for_each(|value| prefetch(value));
+            }
+            buffer.extend_from_slice(run(tile));
+        }
+        buffer
+    }
+
+    /// Puts back what [`gather`](Self::gather) took.
+    pub(crate) fn put_back(&mut self, bucket: usize, mut values: &[i64]) {
+        self.runs(bucket, |run| {
+            run.copy_from_slice(&values[..run.len()]);
+            values = &values[run.len()..];
+        });
+    }
+}

@@ -1,0 +1,69 @@
+//! The rank of every row: bucket by sampled splitters, rank each bucket in cache, read the ranks back in row order.
+
+use super::local::{Ranker, pack};
+use super::partition::{Partition, TILE, splitters};
+use super::{Standing, Ties};
+use crate::column::{KeyBlock, Numbers};
+use crate::scratch::reuse;
+use crate::simd::vectorized;
+use crate::{Result, Scratch, parallel};
+
+const ROWS_PER_BUCKET: usize = 24_000;
+
+/// Writes each row's rank as a fraction of the other ranked rows, and NaN for missing rows.
+pub fn percent_rank(scores: &Numbers, ties: Ties, out: &mut [f64]) -> Result<()> {
+    let fraction = |standing: Standing, n_ranked| standing.percentile(ties, n_ranked).to_bits() as i64;
+    rank_rows(scores, bytemuck::cast_slice_mut(out), fraction).map(drop)
+}
+
+/// Writes `finish(standing, ranked rows)` for each row and returns the number ranked. A missing row has `tied` 0.
+/// `out` doubles as working space, so only two more bytes a row are needed.
+pub fn rank_rows(scores: &Numbers, out: &mut [i64], finish: impl Fn(Standing, u64) -> i64 + Sync) -> Result<u64> {
+    let len = scores.check_len("the output", out.len())?;
+    let ladder = splitters(scores, ROWS_PER_BUCKET);
+    let missing = ladder.missing_slot();
+    let mut positions = Scratch::zeroed(len)?;
+    let (mut partition, _) =
+        Partition::new(out, &mut positions, missing + 1, |rows, keys, slots, block: &mut KeyBlock| {
+            scores.keys(rows, block);
+            keys.copy_from_slice(block.keys());
+            ladder.block_slots(block, slots);
+            Ok(())
+        })?;
+
+    let sizes = partition.sizes.clone();
+    let mut bases = vec![0; sizes.len()];
+    for slot in 1..sizes.len() {
+        bases[slot] = bases[slot - 1] + sizes[slot - 1];
+    }
+    partition.map_buckets(1, <(Ranker, Vec<i64>)>::default, |(ranker, buffer), buckets| {
+        for slot in buckets.range.clone().filter(|&slot| sizes[slot] > 0) {
+            if slot % 2 == 0 {
+                let keys = buckets.gather(slot, buffer);
+                ranker.rank(keys, bases[slot]);
+                buckets.put_back(slot, keys);
+            } else {
+                let counts = if slot == missing { 0 } else { pack(bases[slot], bases[slot] + sizes[slot]) };
+                buckets.runs(slot, |run| run.fill(counts));
+            }
+        }
+    });
+
+    let n_ranked = bases[missing] as u64;
+    parallel::map_with(
+        out.chunks_mut(TILE).zip(positions.chunks(TILE)),
+        len,
+        Vec::new,
+        |finished, (tile, positions)| {
+            let finished = reuse(finished, tile.len());
+            vectorized!({
+                for (finished, &counts) in finished.iter_mut().zip(&*tile) {
+                    let (worse, at_or_below) = (u64::from(counts as u32), counts as u64 >> 32);
+                    *finished = finish(Standing { worse, tied: at_or_below.wrapping_sub(worse) }, n_ranked);
+                }
+            });
+            tile.iter_mut().zip(positions).for_each(|(out, &position)| *out = finished[usize::from(position)]);
+        },
+    );
+    Ok(n_ranked)
+}

@@ -1,0 +1,238 @@
+//! A labelled column as a staircase: one step for each distinct score of a positive row, worst first.
+//!
+//! AUC, average precision, `DeLong`'s variance, recall, the curves and the isotonic fit are all sums over the steps.
+
+use super::count::Histogram;
+use super::partition::{Partition, splitters};
+use super::{Ladder, count_slots};
+use crate::column::{BLOCK, KeyBlock, Numbers, blocks, label};
+use crate::random::Draws;
+use crate::simd::vectorized;
+use crate::{Result, Scratch, parallel};
+
+/// Up to this many positives, one ladder of them all stays in cache and beats a partition.
+const FEW_POSITIVES: usize = 150_000;
+const ROWS_PER_BUCKET: usize = 48_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Step {
+    /// Negatives that score below this step and above the one before.
+    pub gap: u64,
+    pub positives: u64,
+    /// Negatives that tie with the step's positives.
+    pub tied: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Classes {
+    pub positives: u64,
+    pub negatives: u64,
+}
+
+impl Classes {
+    pub fn rows(self) -> u64 {
+        self.positives + self.negatives
+    }
+}
+
+/// Consecutive steps, with what lies below them and in the whole column.
+#[derive(Clone, Copy)]
+pub struct Walk<'a> {
+    pub steps: &'a [Step],
+    pub below: Classes,
+    pub total: Classes,
+}
+
+impl<'a> Walk<'a> {
+    /// All the steps of a column.
+    pub fn whole(steps: &'a [Step]) -> Self {
+        let positives = steps.iter().map(|step| step.positives).sum();
+        let negatives = steps.iter().map(|step| step.gap + step.tied).sum();
+        Self { steps, below: Classes::default(), total: Classes { positives, negatives } }
+    }
+
+    /// Each step with the rows that score strictly below it.
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = (Step, Classes)> + 'a {
+        self.steps.iter().scan(self.below, |seen, &step| {
+            let below = Classes { positives: seen.positives, negatives: seen.negatives + step.gap };
+            *seen = Classes { positives: below.positives + step.positives, negatives: below.negatives + step.tied };
+            Some((step, below))
+        })
+    }
+}
+
+/// The result of [`walk_steps`].
+pub struct Walked<T> {
+    /// What `visit` made of each stretch, worst scores first.
+    pub parts: Vec<T>,
+    /// The rows that have both a label and a score.
+    pub total: Classes,
+    pub unscored_positives: u64,
+    pub unlabelled: u64,
+}
+
+/// Visits the staircase of `scores` in stretches, leaving out rows that lack a label or a score.
+pub fn walk_steps<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk) -> T + Sync) -> Result<Walked<T>> {
+    let len = labels.len_with(scores)?;
+    if len > FEW_POSITIVES {
+        const PROBES: usize = 512;
+        let mut draws = Draws::new(0, 0);
+        let hits = (0..PROBES).filter(|_| labels.float(draws.below(len)) == 1.0).count();
+        // Too few hits say little about a long column, but then the ladder is the better guess anyway.
+        if hits > 3 && hits * len > FEW_POSITIVES * PROBES {
+            return walk_buckets(labels, scores, visit);
+        }
+    }
+    let found = positive_keys(labels, scores)?;
+    let (rungs, positives) = distinct(found.keys);
+    let labelled = if found.unlabelled == 0 { scores.clone() } else { scores.only(labels, 0..label::MISSING) };
+    let steps = steps_of_slots(&count_slots(&labelled, &rungs), &positives);
+    let walk = Walk::whole(&steps);
+    let (unscored_positives, unlabelled) = (found.unscored, found.unlabelled);
+    Ok(Walked { parts: vec![visit(walk)], total: walk.total, unscored_positives, unlabelled })
+}
+
+#[derive(Default)]
+pub struct PositiveKeys {
+    pub keys: Vec<i64>,
+    pub unscored: u64,
+    pub unlabelled: u64,
+}
+
+/// The keys of the positive rows, in row order. Checks every label.
+pub fn positive_keys(labels: &Numbers, scores: &Numbers) -> Result<PositiveKeys> {
+    let len = labels.len_with(scores)?;
+    let parts = parallel::map(parallel::spans(len, 0), len, |span| {
+        let (mut found, mut positives, mut buffer) = (PositiveKeys::default(), Vec::new(), [0; BLOCK]);
+        for rows in blocks(span) {
+            let (codes, complete) = labels.labels(rows.clone(), &mut buffer)?;
+            if !complete {
+                found.unlabelled += codes.iter().map(|&code| u64::from(code == label::MISSING)).sum::<u64>();
+            }
+            vectorized!(push_positive_rows(codes, rows.start, &mut positives));
+        }
+        found.keys.extend(scores.keys_at(&positives).flatten());
+        found.unscored = (positives.len() - found.keys.len()) as u64;
+        Ok(found)
+    });
+    parts.into_iter().try_fold(PositiveKeys::default(), |mut all, part: Result<PositiveKeys>| {
+        let part = part?;
+        all.keys.extend(part.keys);
+        Ok(PositiveKeys {
+            keys: all.keys,
+            unscored: all.unscored + part.unscored,
+            unlabelled: all.unlabelled + part.unlabelled,
+        })
+    })
+}
+
+#[inline(always)]
+fn push_positive_rows(codes: &[u8], first: usize, rows: &mut Vec<u32>) {
+    let (groups, rest) = codes.as_chunks::<64>();
+    let mut last = [0; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    for (index, group) in groups.iter().chain([&last]).enumerate() {
+        let mut bits = 0u64;
+        for (bit, &code) in group.iter().enumerate() {
+            bits |= u64::from(code == label::POSITIVE) << bit;
+        }
+        while bits != 0 {
+            rows.push((first + index * 64) as u32 + bits.trailing_zeros());
+            bits &= bits - 1;
+        }
+    }
+}
+
+/// The sorted distinct keys and how often each occurs.
+fn distinct(mut keys: Vec<i64>) -> (Vec<i64>, Vec<u64>) {
+    keys.sort_unstable();
+    keys.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64)).unzip()
+}
+
+/// The steps, from [`count_slots`] over all labelled rows and the number of positives at each rung.
+pub fn steps_of_slots(counts: &[u64], positives: &[u64]) -> Vec<Step> {
+    // The last pair is the gap above every rung and the missing rows.
+    let pairs = counts.as_chunks::<2>().0.iter().zip(positives.iter().chain([&0]));
+    let step = |(&[gap, at], &positives): (&[u64; 2], &u64)| Step {
+        gap,
+        positives,
+        tied: if positives == 0 { 0 } else { at.saturating_sub(positives) },
+    };
+    pairs.map(step).collect()
+}
+
+/// For many positives: a partition into buckets by score and class, then a ladder of the positives in each.
+fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk) -> T + Sync) -> Result<Walked<T>> {
+    let ladder = splitters(scores, ROWS_PER_BUCKET);
+    let unscored = 2 * ladder.missing_slot();
+    let unlabelled = unscored + 2;
+    let mut data = Scratch::zeroed(scores.len())?;
+    let (mut partition, _) =
+        Partition::new(&mut data, &mut [], unlabelled + 1, |rows, keys, buckets, block: &mut KeyBlock| {
+            let mut buffer = [0; BLOCK];
+            let (codes, _) = labels.labels(rows.clone(), &mut buffer)?;
+            scores.keys(rows, block);
+            keys.copy_from_slice(block.keys());
+            ladder.block_slots(block, buckets);
+            vectorized!({
+                for (bucket, &code) in buckets.iter_mut().zip(codes) {
+                    *bucket = if code == label::MISSING { unlabelled as u32 } else { 2 * *bucket + u32::from(code) };
+                }
+            });
+            Ok(())
+        })?;
+
+    let sizes: Vec<u64> = partition.sizes.iter().map(|&size| size as u64).collect();
+    let mut below = vec![Classes::default()];
+    for &[negatives, positives] in sizes[..unscored].as_chunks::<2>().0 {
+        let last = below[below.len() - 1];
+        below.push(Classes { positives: last.positives + positives, negatives: last.negatives + negatives });
+    }
+    let total = below[below.len() - 1];
+    let parts = partition.map_buckets(2, <(Vec<i64>, Vec<Step>)>::default, |(buffer, steps), buckets| {
+        let slots = buckets.range.clone().step_by(2).filter(|&bucket| bucket < unscored).map(|bucket| bucket / 2);
+        let walk_slot = |slot: usize| {
+            let (negatives, positives) = (sizes[2 * slot], sizes[2 * slot + 1]);
+            steps.clear();
+            if positives == 0 {
+                steps.push(Step { gap: negatives, positives, tied: 0 });
+            } else if slot % 2 == 1 {
+                steps.push(Step { gap: 0, positives, tied: negatives });
+            } else {
+                let ladder = ladder_of_positives(buckets.gather(2 * slot + 1, buffer), steps);
+                count_negatives(&ladder, buckets.gather(2 * slot, buffer), steps);
+            }
+            visit(Walk { steps, below: below[slot], total })
+        };
+        slots.map(walk_slot).collect::<Vec<T>>()
+    });
+    let parts = parts.into_iter().flatten().collect();
+    Ok(Walked { parts, total, unscored_positives: sizes[unscored + 1], unlabelled: sizes[unlabelled] })
+}
+
+/// Starts a step for each distinct key, and one for the gap above them.
+fn ladder_of_positives(keys: &mut [i64], steps: &mut Vec<Step>) -> Ladder {
+    keys.sort_unstable();
+    steps.resize(keys.len() + 1, Step::default());
+    let mut last = 0;
+    for index in 0..keys.len() {
+        last += usize::from(keys[index] != keys[last]);
+        keys[last] = keys[index];
+        steps[last].positives += 1;
+    }
+    steps.truncate(last + 2);
+    Ladder::new(&keys[..=last])
+}
+
+fn count_negatives(ladder: &Ladder, keys: &[i64], steps: &mut [Step]) {
+    let (mut histogram, mut slots) = (Histogram::new(ladder.missing_slot() + 1), [0; BLOCK]);
+    for keys in keys.chunks(BLOCK) {
+        ladder.slots(keys, &mut slots);
+        histogram.add(&slots[..keys.len()]);
+    }
+    let mut counts = histogram.totals().map(u64::from);
+    for step in steps {
+        (step.gap, step.tied) = (counts.next().unwrap_or(0), counts.next().unwrap_or(0));
+    }
+}
