@@ -26,6 +26,7 @@ __all__ = [
     "Texts",
     "__version__",
     "benjamini_hochberg",
+    "bin_gaps",
     "bin_sums",
     "calibration_line",
     "change_counts",
@@ -196,6 +197,9 @@ def model_shape(y: Numbers, scores: Numbers) -> tuple[_Figures, _Counts, _Counts
 
 def bin_sums(y: Numbers, proba: Numbers, edges: _Floats) -> tuple[_Counts, _Counts, _Floats, float]:
     """Each bin's rows, events and summed risk, and the summed squared error."""
+
+def bin_gaps(y: Numbers, proba: Numbers, edges: _Floats) -> tuple[_Floats, int]:
+    """Each bin's events less its summed risk, and the rows used."""
 
 def expected_gaps(y: Numbers, proba: Numbers, edges: _Floats) -> float: ...
 def calibration_line(y: Numbers, proba: Numbers) -> tuple[tuple[float, float], tuple[float, float], int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,20 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 MAX_BINS = 100_000
+
+
+class BinGaps(NamedTuple):
+    """Each bin's events less its summed risk. They add across batches."""
+
+    gaps: NDArray[np.float64]
+    n: int
+
+    def merge(self, other: BinGaps) -> BinGaps:
+        return BinGaps(self.gaps + other.gaps, self.n + other.n)
+
+    @property
+    def calibration_error(self) -> float:
+        return float(np.abs(self.gaps).sum()) / self.n
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,7 @@ class BinSums:
 
     @property
     def calibration_error(self) -> float:
-        return float(np.abs(self.events - self.risk).sum()) / self.n
+        return BinGaps(self.events - self.risk, self.n).calibration_error
 
     @property
     def brier_score(self) -> float:
@@ -111,6 +125,9 @@ class Bins:
     def total(self, outcomes: Outcomes) -> BinSums:
         return outcomes.whole(self.sums) if self.by_quantile else outcomes.total(self.sums, BinSums.merge)
 
+    def gaps(self, y: Numbers, proba: Numbers) -> BinGaps:
+        return BinGaps(*_core.bin_gaps(y, proba, self.edges(y, proba)))
+
 
 def sums_at(edges: NDArray[np.float64], y: Numbers, proba: Numbers) -> BinSums:
     rows, events, risk, squared_error = _core.bin_sums(y, proba, edges)
@@ -153,7 +170,8 @@ def expected_calibration_error(
     Bins are [low, high), and the last includes its upper edge. `n_bins` is their number or an array of their edges.
     `strategy="quantile"` fills the bins evenly, but keeps tied risks together. The other arguments are `roc_auc`'s.
     """
-    return Bins(n_bins, strategy).total(Outcomes(y, proba, "proba", data, event, nan_policy)).calibration_error
+    bins, outcomes = Bins(n_bins, strategy), Outcomes(y, proba, "proba", data, event, nan_policy)
+    return (outcomes.whole(bins.gaps) if bins.by_quantile else outcomes.total(bins.gaps, BinGaps.merge)).calibration_error
 
 
 def calibration_curve(

@@ -34,8 +34,8 @@ mod _core {
         directions::{change_counts, direction_counts, direction_weights},
         ids::{Groups, Matcher, loose_forms},
         prediction::{
-            Bootstrap, bin_sums, calibration_line, discriminate, discriminate_slots, expected_gaps, model_shape,
-            paired_variance, positive_keys,
+            Bootstrap, bin_gaps, bin_sums, calibration_line, discriminate, discriminate_slots, expected_gaps,
+            model_shape, paired_variance, positive_keys,
         },
         ranking::{
             Standings, benjamini_hochberg, composite, count_slots, matched_medians, percent_rank, recall_at_k,

@@ -67,6 +67,18 @@ pub fn bin_sums<'py>(
 }
 
 #[pyfunction]
+pub fn bin_gaps<'py>(
+    py: Python<'py>,
+    y: &Numbers,
+    proba: &Numbers,
+    edges: PyReadonlyArray1<f64>,
+) -> PyResult<(Array<'py, f64>, u64)> {
+    let edges = copied(&edges);
+    let (gaps, used) = run(py, || prediction::bin_gaps(&y.0, &proba.0, &edges))?;
+    Ok((gaps.into_pyarray(py), used))
+}
+
+#[pyfunction]
 pub fn expected_gaps(py: Python, y: &Numbers, proba: &Numbers, edges: PyReadonlyArray1<f64>) -> PyResult<f64> {
     let edges = copied(&edges);
     run(py, || prediction::expected_gaps(&y.0, &proba.0, &edges))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::column::{BLOCK, Numbers, blocks};
+use crate::column::{BLOCK, NO_SIGN, Numbers, blocks};
 use crate::prediction::check_probabilities;
 use crate::simd::{sum_pairs, vectorized};
 use crate::{Result, parallel};
@@ -15,16 +15,19 @@ pub struct Directions<'a> {
 }
 
 #[repr(C, align(64))]
-struct Buffers([[f64; BLOCK]; 3]);
-
-#[inline(always)]
-fn is_tested(expected: f64) -> bool {
-    expected.abs() > 0.0
+struct Buffers {
+    floats: [[f64; BLOCK]; 2],
+    signs: [[i8; BLOCK]; 2],
 }
 
 #[inline(always)]
-fn is_correct(expected: f64, observed: f64) -> bool {
-    ((expected > 0.0) & (observed > 0.0)) | ((expected < 0.0) & (observed < 0.0))
+fn is_tested(expected: i8) -> bool {
+    expected & !NO_SIGN != 0
+}
+
+#[inline(always)]
+fn is_correct(expected: i8, observed: i8) -> bool {
+    is_tested(expected) & (expected == observed)
 }
 
 /// Adds up what `job` makes of each block, in an order that does not depend on the threads.
@@ -37,7 +40,7 @@ where
 {
     let add = |all: [T; N], part: Result<[T; N]>| part.map(|part| std::array::from_fn(|i| all[i] + part[i]));
     let parts = parallel::map(parallel::spans(len, 0), len, |span| {
-        let mut buffers = Buffers([[0.0; BLOCK]; 3]);
+        let mut buffers = Buffers { floats: [[0.0; BLOCK]; 2], signs: [[0; BLOCK]; 2] };
         blocks(span).map(|rows| job(rows, &mut buffers)).try_fold([T::default(); N], add)
     });
     parts.into_iter().try_fold([T::default(); N], add)
@@ -49,38 +52,36 @@ impl Directions<'_> {
         self.expected.len_with(self.observed)
     }
 
-    /// A block of expectations, with 0 for skipped rows, and of observations.
-    fn read<'b>(&self, rows: Range<usize>, buffers: &'b mut [[f64; BLOCK]; 2]) -> (&'b [f64], &'b [f64]) {
-        let [first, second] = buffers;
-        let expected = self.expected.floats(rows.clone(), first);
+    /// The signs of a block of expectations, with 0 for skipped rows, and of observations.
+    fn read<'b>(&self, rows: Range<usize>, [first, second]: &'b mut [[i8; BLOCK]; 2]) -> (&'b [i8], &'b [i8]) {
+        let expected = self.expected.signs(rows.clone(), first);
         if let Some(skip) = self.skip {
-            let skipped = skip.floats(rows.clone(), second);
-            vectorized!(
-                expected.iter_mut().zip(skipped).for_each(|(e, skip)| *e = if *skip == 1.0 { 0.0 } else { *e })
-            );
+            let skipped = skip.signs(rows.clone(), second);
+            vectorized!(expected.iter_mut().zip(skipped).for_each(|(e, skip)| *e = if *skip == 1 { 0 } else { *e }));
         }
-        (expected, self.observed.floats(rows, second))
+        (expected, self.observed.signs(rows, second))
     }
 
     /// The rows tested and the rows correct.
     pub fn counts(&self) -> Result<[u64; 2]> {
-        sum_blocks(self.len()?, |rows, Buffers([pair @ .., _])| {
-            let (expected, observed) = self.read(rows.clone(), pair);
+        sum_blocks(self.len()?, |rows, buffers| {
+            let (expected, observed) = self.read(rows.clone(), &mut buffers.signs);
+            let is_unobserved = |(&expected, &observed): (&i8, &i8)| is_tested(expected) & (observed == NO_SIGN);
             let (tested, correct, unobserved) = vectorized!({
-                let (mut tested, mut correct, mut unobserved) = (0, 0, false);
-                for (&expected, &observed) in expected.iter().zip(observed) {
-                    tested += u64::from(is_tested(expected));
-                    correct += u64::from(is_correct(expected, observed));
-                    unobserved |= is_tested(expected) & observed.is_nan();
+                let (mut tested, mut correct, mut unobserved) = (0u16, 0u16, false);
+                for pair @ (&expected, &observed) in expected.iter().zip(observed) {
+                    tested += u16::from(is_tested(expected));
+                    correct += u16::from(is_correct(expected, observed));
+                    unobserved |= is_unobserved(pair);
                 }
                 (tested, correct, unobserved)
             });
             if unobserved {
-                let at = expected.iter().zip(observed).position(|(&e, o)| is_tested(e) && o.is_nan()).unwrap_or(0);
+                let row = rows.start + expected.iter().zip(observed).position(is_unobserved).unwrap_or(0);
                 let remedy = "Fill it in, or set that row's expected direction to 0.";
-                return Err(self.observed.bad_value(rows.start + at, "needs a value in every tested row", remedy));
+                return Err(self.observed.bad_value(row, "needs a value in every tested row", remedy));
             }
-            Ok([tested, correct])
+            Ok([tested, correct].map(u64::from))
         })
     }
 
@@ -90,8 +91,8 @@ impl Directions<'_> {
         for factor in effect.iter().chain(&severity) {
             self.expected.len_with(factor)?;
         }
-        sum_blocks(self.len()?, |rows, Buffers([pair @ .., spare])| {
-            let (expected, observed) = self.read(rows.clone(), pair);
+        sum_blocks(self.len()?, |rows, Buffers { floats: [spare, _], signs }| {
+            let (expected, observed) = self.read(rows.clone(), signs);
             let weights = &mut [1.0; BLOCK][..rows.len()];
             for (factor, signed) in [(effect, true), (severity, false)] {
                 let Some(factor) = factor else { continue };
@@ -111,7 +112,7 @@ impl Directions<'_> {
 
 /// How many samples' risks rose by more than `tolerance`, fell by more, and did neither.
 pub fn change_counts(before: &Numbers, after: &Numbers, tolerance: f64) -> Result<[u64; 3]> {
-    sum_blocks(before.len_with(after)?, |rows, Buffers([first, second, _])| {
+    sum_blocks(before.len_with(after)?, |rows, Buffers { floats: [first, second], .. }| {
         let (old, new) = (before.floats(rows.clone(), first), after.floats(rows.clone(), second));
         for (risks, values) in [(before, &*old), (after, &*new)] {
             check_probabilities(risks, rows.start, values)?;

@@ -3,9 +3,22 @@
 use std::sync::OnceLock;
 
 pub use fearless_simd::Level;
+use fearless_simd::{Simd, prelude::*, u8x64};
 
 /// Compiles an expression once for each SIMD level and runs the best. What it calls must be `#[inline(always)]`.
+///
+/// The expression becomes a closure, and a loop that stores cannot be vectorised while it reads a captured variable
+/// through a pointer. Variables listed in brackets are copied in first.
 macro_rules! vectorized {
+    ([$($copied:ident),*] $body:expr) => {
+        $crate::simd::vectorized!({
+            $(let $copied = $copied;)*
+            $body
+        })
+    };
+    ($simd:ident => $body:expr) => {
+        fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
+    };
     ($body:expr) => {
         fearless_simd::dispatch!($crate::simd::level(), _ => $body)
     };
@@ -41,6 +54,32 @@ pub(crate) fn level() -> Level {
     chosen().1
 }
 
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn has_avx512(level: Level) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return level.as_avx512().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Calls `visit` with the index of each byte that equals `wanted`, which is not 0. It is quick when few do.
+#[inline(always)]
+pub(crate) fn for_each_flagged<S: Simd>(simd: S, flags: &[u8], wanted: u8, mut visit: impl FnMut(usize)) {
+    let (groups, rest) = flags.as_chunks::<64>();
+    let mut last = [0; 64];
+    if !rest.is_empty() {
+        last[..rest.len()].copy_from_slice(rest);
+    }
+    for index in 0..flags.len().div_ceil(64) {
+        let group: u8x64<S> = (*groups.get(index).unwrap_or(&last)).simd_into(simd);
+        let mut bits = group.simd_eq(u8x64::splat(simd, wanted)).to_bitmask();
+        while bits != 0 {
+            visit(index * 64 + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
+}
+
 /// Asks for the cache line at `address`, which may be anywhere.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
@@ -51,6 +90,22 @@ pub(crate) fn prefetch<T>(address: *const T) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// Calls `visit` on the entries of two slices, eight to a turn of the loop. The compiler does not unroll a loop that
+/// checks an index, and in the loops that index tables the turn would be a third of the work.
+#[inline(always)]
+pub(crate) fn unrolled<A: Copy, B>(from: &[A], to: &mut [B], mut visit: impl FnMut(A, &mut B)) {
+    let ((from_groups, from_rest), (to_groups, to_rest)) =
+        (from.as_chunks::<8>(), to[..from.len()].as_chunks_mut::<8>());
+    for (from, to) in from_groups.iter().zip(to_groups) {
+        for lane in 0..8 {
+            visit(from[lane], &mut to[lane]);
+        }
+    }
+    for (&from, to) in from_rest.iter().zip(to_rest) {
+        visit(from, to);
+    }
 }
 
 const LANES: usize = 16;

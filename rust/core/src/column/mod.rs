@@ -6,8 +6,8 @@ mod texts;
 mod values;
 
 pub use numbers::{KeyBlock, NumberChunk, Numbers};
-pub use texts::{Text, TextChunk, TextLayout, Texts};
-pub use values::{NumberType, Validity, Values, label};
+pub use texts::{Text, TextChunk, TextLayout, Texts, WordBlock};
+pub use values::{NO_SIGN, NumberType, Validity, Values, label};
 
 use std::ops::Range;
 

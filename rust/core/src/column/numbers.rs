@@ -27,6 +27,8 @@ pub struct Numbers {
     nullable: bool,
     /// All ones when lower scores are better. Keys are XORed with it, so that a greater key is always better.
     flip: i64,
+    /// Keys below this are raised to it.
+    floor: i64,
     /// Labels, and the range of codes whose rows are kept when keys are read.
     filter: Option<Arc<(Numbers, Range<u8>)>>,
 }
@@ -86,7 +88,7 @@ impl Numbers {
         let number_type = chunks.first().map_or(NumberType::F64, |chunk| chunk.values.number_type);
         let nullable = chunks.iter().any(|chunk| chunk.validity.is_some());
         let chunks = Chunked::new(name, chunks, |chunk| chunk.len)?;
-        Ok(Self { name: name.into(), number_type, chunks, nullable, flip: 0, filter: None })
+        Ok(Self { name: name.into(), number_type, chunks, nullable, flip: 0, floor: i64::MIN, filter: None })
     }
 
     /// A column that owns its values. `present` has a byte a row.
@@ -100,7 +102,15 @@ impl Numbers {
         let flags = present.map(|flags| Values::packed(Bytes::from_owner(flags), NumberType::Bool, 0));
         let validity = flags.map(|flags| Validity { flags, present: true });
         let chunk = NumberChunk { values: Values::packed(Bytes::from_owner(values), number_type, 0), validity, len };
-        Self { name: name.into(), number_type, chunks: Chunked::single(chunk, len), nullable, flip: 0, filter: None }
+        Self {
+            name: name.into(),
+            number_type,
+            chunks: Chunked::single(chunk, len),
+            nullable,
+            flip: 0,
+            floor: i64::MIN,
+            filter: None,
+        }
     }
 
     /// A column like this one that holds the values of these keys. `present` has a byte a row.
@@ -122,6 +132,12 @@ impl Numbers {
     #[must_use]
     pub fn oriented(&self, higher_is_better: bool) -> Self {
         Self { flip: if higher_is_better { 0 } else { -1 }, ..self.clone() }
+    }
+
+    /// The same column, with all keys up to `floor` tied.
+    #[must_use]
+    pub fn at_least(&self, floor: i64) -> Self {
+        Self { floor, ..self.clone() }
     }
 
     /// The same column, with keys only for the rows whose label code lies in `codes`.
@@ -190,6 +206,21 @@ impl Numbers {
         out
     }
 
+    /// The bytes of these rows, if they are stored as consecutive `f64` values without nulls.
+    pub fn stored_floats(&self, rows: Range<usize>) -> Option<&[[u8; 8]]> {
+        let (NumberChunk { values, validity, len }, row) = self.chunks.locate(rows.start);
+        let plain =
+            values.number_type == NumberType::F64 && values.stride == 8 && !values.swapped && validity.is_none();
+        (plain && row + rows.len() <= *len).then(|| &values.data[values.offset(row)..].as_chunks().0[..rows.len()])
+    }
+
+    /// The signs of at most a block of rows, with [`NO_SIGN`](super::NO_SIGN) where they are missing.
+    pub fn signs<'a>(&self, rows: Range<usize>, buffer: &'a mut [i8]) -> &'a mut [i8] {
+        let out = &mut buffer[..rows.len()];
+        self.read(rows.start, out, super::NO_SIGN);
+        out
+    }
+
     /// The [`label`] codes of at most a block of rows, and whether none is missing.
     pub fn labels<'a>(&self, rows: Range<usize>, buffer: &'a mut [u8]) -> Result<(&'a [u8], bool)> {
         let out = &mut buffer[..rows.len()];
@@ -221,13 +252,13 @@ impl Numbers {
         if let Some((labels, kept)) = self.filter.as_deref() {
             let codes = &mut [0u8; BLOCK][..rows.len()];
             labels.read(rows.start, codes, label::MISSING);
-            vectorized!(
-                present.iter_mut().zip(&*codes).for_each(|(flag, code)| *flag &= u8::from(kept.contains(code)))
-            );
+            let Range { start, end } = *kept;
+            vectorized!([start, end] present.iter_mut().zip(&*codes).for_each(|(flag, &code)| *flag &= u8::from((start <= code) & (code < end))));
             block.complete = false;
         }
-        if self.flip != 0 {
-            vectorized!(keys.iter_mut().for_each(|key| *key = !*key));
+        let Self { flip, floor, .. } = *self;
+        if flip != 0 || floor != i64::MIN {
+            vectorized!([flip, floor] keys.iter_mut().for_each(|key| *key = floor.max(*key ^ flip)));
         }
     }
 
@@ -257,7 +288,9 @@ impl Numbers {
         {
             return None;
         }
-        self.get(row).filter(|&key| key != NAN_KEY || !self.number_type.is_float()).map(|key: i64| key ^ self.flip)
+        self.get(row)
+            .filter(|&key| key != NAN_KEY || !self.number_type.is_float())
+            .map(|key: i64| self.floor.max(key ^ self.flip))
     }
 
     /// The keys of scattered rows, asked for ahead of use since each is likely to miss the cache.

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::chunked::Chunked;
 use super::{BLOCK, NumberType, Numbers, Validity, Values, blocks};
 use crate::Result;
-use crate::simd::prefetch;
+use crate::simd::{prefetch, vectorized};
 
 /// One row's text. It keeps the rest of its buffer in view, so that a short text can be loaded as one word.
 #[derive(Clone, Copy, Default)]
@@ -41,19 +41,12 @@ impl<'a> Text<'a> {
         Self { len: len.min(self.len), ..self }
     }
 
-    /// The first 16 bytes as a little-endian number, padded with zeros.
+    /// Bytes `8 * place` to `8 * place + 8` as a little-endian number, padded with zeros.
     #[inline(always)]
-    pub fn word(self) -> u128 {
-        static KEEP: [u128; 17] = {
-            let (mut masks, mut len) = ([u128::MAX; 17], 0);
-            while len < 16 {
-                masks[len] = (1 << (8 * len)) - 1;
-                len += 1;
-            }
-            masks
-        };
-        let loaded = self.rest.first_chunk().map_or_else(|| load_short(self.rest), |bytes| u128::from_le_bytes(*bytes));
-        loaded & KEEP[self.len.min(16)]
+    pub fn word(self, place: usize) -> u64 {
+        let (bytes, kept) = (self.rest.get(8 * place..).unwrap_or_default(), self.len.saturating_sub(8 * place).min(8));
+        let loaded = bytes.first_chunk().copied().unwrap_or_else(|| load_short(bytes));
+        u64::from_le_bytes(loaded) & u64::MAX.unbounded_shr(64 - 8 * kept as u32)
     }
 
     /// Without surrounding white space, Unicode's included.
@@ -68,13 +61,37 @@ impl<'a> Text<'a> {
 }
 
 #[cold]
-fn load_short(bytes: &[u8]) -> u128 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
+fn load_short<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
 }
 
 #[cold]
 fn trim(bytes: &[u8]) -> &[u8] {
     str::from_utf8(bytes).map_or(bytes.trim_ascii(), |text| text.trim().as_bytes())
+}
+
+/// The first 32 bytes of each row of a block, untrimmed, laid out for SIMD. Bytes past a row's length mean nothing.
+#[repr(C, align(64))]
+pub struct WordBlock {
+    pub words: [[u64; BLOCK]; 4],
+    pub lens: [u32; BLOCK],
+}
+
+impl Default for WordBlock {
+    fn default() -> Self {
+        Self { words: [[0; BLOCK]; 4], lens: [0; BLOCK] }
+    }
+}
+
+impl WordBlock {
+    /// Stores the length of `text`, and its two words from `place` on.
+    #[inline(always)]
+    fn store(&mut self, row: usize, text: Text, place: usize) {
+        let bytes = text.rest.get(8 * place..).unwrap_or_default();
+        let pair = u128::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(|| load_short(bytes)));
+        (self.words[place][row % BLOCK], self.words[place + 1][row % BLOCK]) = (pair as u64, (pair >> 64) as u64);
+        self.lens[row % BLOCK] = text.len as u32;
+    }
 }
 
 #[derive(Clone)]
@@ -123,6 +140,46 @@ impl TextChunk {
         }
     }
 
+    /// Stores `rows` in `block`, from its row `at` on: their first 16 bytes, and 16 more if any is that long.
+    fn words(&self, rows: Range<usize>, block: &mut WordBlock, at: usize) -> bool {
+        let (place, mut spare) = (at..at + rows.len(), Vec::new());
+        let longest =
+            |block: &WordBlock| vectorized!(block.lens[place.clone()].iter().fold(0, |most, &len| len.max(most)));
+        if let (TextLayout::Views { views, .. }, None) = (&self.layout, &self.validity) {
+            // Texts of up to 12 bytes lie in the views themselves, so all can be taken at once.
+            let views = &views.as_chunks::<16>().0[rows.clone()];
+            let ([first, second, ..], lens) = (&mut block.words, &mut block.lens[place.clone()]);
+            vectorized!(split_views(views, &mut first[place.clone()], &mut second[place.clone()], lens));
+            if longest(block) <= 12 {
+                return false;
+            }
+        }
+        let mut row = at;
+        self.visit(
+            rows.clone(),
+            &mut spare,
+            #[inline(always)]
+            |text| {
+                block.store(row, text, 0);
+                row += 1;
+            },
+        );
+        let long = longest(block) > 16;
+        if long {
+            row = at;
+            self.visit(
+                rows,
+                &mut spare,
+                #[inline(always)]
+                |text| {
+                    block.store(row, text, 2);
+                    row += 1;
+                },
+            );
+        }
+        long
+    }
+
     /// Visits at most a block of rows. The two common layouts get loops of their own.
     #[inline(always)]
     fn visit(&self, rows: Range<usize>, spare: &mut Vec<u8>, mut visit: impl FnMut(Text)) {
@@ -153,6 +210,28 @@ impl TextChunk {
 }
 
 #[inline(always)]
+fn split_views(views: &[[u8; 16]], first: &mut [u64], second: &mut [u64], lens: &mut [u32]) {
+    let split = |view: &[u8; 16]| {
+        let [low, high] = bytemuck::cast::<_, [[u8; 8]; 2]>(*view).map(u64::from_le_bytes);
+        (low as u32, low >> 32 | high << 32, high >> 32)
+    };
+    let (groups, rest) = views.as_chunks::<32>();
+    let outs =
+        lens.as_chunks_mut::<32>().0.iter_mut().zip(first.as_chunks_mut::<32>().0).zip(second.as_chunks_mut::<32>().0);
+    for (views, ((lens, first), second)) in groups.iter().zip(outs) {
+        (0..8).for_each(|line| prefetch(views.as_ptr().cast::<u8>().wrapping_add(2048 + 64 * line)));
+        let mut parts = ([0; 32], [0; 32], [0; 32]);
+        for (at, view) in views.iter().enumerate() {
+            (parts.0[at], parts.1[at], parts.2[at]) = split(view);
+        }
+        (*lens, *first, *second) = parts;
+    }
+    for (at, view) in (32 * groups.len()..).zip(rest) {
+        (lens[at], first[at], second[at]) = split(view);
+    }
+}
+
+#[inline(always)]
 fn between(data: &[u8], start: i64, end: i64) -> Text<'_> {
     Text::within(data, start as usize, end.wrapping_sub(start) as usize)
 }
@@ -167,7 +246,7 @@ fn viewed<'a>(views: &'a [u8], buffers: &'a [Bytes], row: usize) -> Text<'a> {
     buffers.get(buffer).map_or_else(Text::default, |data| Text::within(data, start, len))
 }
 
-/// Ends `spare` with a word of padding, so that [`Text::word`] can load it whole.
+/// Ends `spare` with padding, so that its words can be loaded whole.
 fn padded(spare: &mut Vec<u8>) -> Text<'_> {
     let len = spare.len();
     spare.extend_from_slice(&[0; 16]);
@@ -254,6 +333,14 @@ impl Texts {
 
     pub fn string(&self, row: usize) -> String {
         String::from_utf8_lossy(self.get(row, &mut Vec::new()).bytes()).into_owned()
+    }
+
+    /// Fills `block` with at most a block of rows, and returns whether any is longer than 16 bytes.
+    pub fn words(&self, rows: Range<usize>, block: &mut WordBlock) -> bool {
+        let pieces = self.chunks.pieces(rows);
+        pieces.fold(false, |long, (chunk, first, place)| {
+            long | chunk.words(first..first + place.len(), block, place.start)
+        })
     }
 
     /// Calls `visit` with each row's text, in order.

@@ -13,10 +13,12 @@ pub mod label {
     pub const INVALID: u8 = 3;
 }
 
+/// The sign of a missing value. Other signs are 0, 1 above zero and 2 below: bits, which SIMD makes more cheaply than ±1.
+pub const NO_SIGN: i8 = 4;
 /// The key of NaN. No other float has it.
 pub(super) const NAN_KEY: i64 = i64::MIN;
 /// How far ahead of the block being decoded the next bytes are asked for, so that memory works while kernels do.
-const PREFETCH_BYTES: usize = 4096;
+const PREFETCH_BYTES: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberType {
@@ -83,6 +85,7 @@ pub(super) trait Element: Copy {
     /// An integer that sorts as the value does, and is equal only for equal values.
     fn key(self) -> i64;
     fn label(self) -> u8;
+    fn sign(self) -> i8;
 }
 
 impl Element for f64 {
@@ -99,6 +102,10 @@ impl Element for f64 {
     fn label(self) -> u8 {
         let other = if self.is_nan() { label::MISSING } else { label::INVALID };
         if self == 0.0 || self == 1.0 { u8::from(self == 1.0) } else { other }
+    }
+    #[inline(always)]
+    fn sign(self) -> i8 {
+        if self.is_nan() { NO_SIGN } else { i8::from(self > 0.0) | i8::from(self < 0.0) << 1 }
     }
 }
 
@@ -118,12 +125,16 @@ macro_rules! integer_elements {
             fn label(self) -> u8 {
                 if self & !1 == 0 { self as u8 } else { label::INVALID }
             }
+            #[inline(always)]
+            fn sign(self) -> i8 {
+                i8::from(self > 0) | i8::from(self < Self::default()) << 1
+            }
         }
     )*};
 }
 integer_elements!(i8: 0, i16: 0, i32: 0, i64: 0, u8: 0, u16: 0, u32: 0, u64: i64::MIN);
 
-/// What numbers are decoded to: `f64` values, `i64` keys or `u8` label codes.
+/// What numbers are decoded to: `f64` values, `i64` keys, `u8` label codes or `i8` signs.
 pub(super) trait Decoded: Copy + Default {
     fn of(element: impl Element) -> Self;
 }
@@ -146,6 +157,13 @@ impl Decoded for u8 {
     #[inline(always)]
     fn of(element: impl Element) -> Self {
         element.label()
+    }
+}
+
+impl Decoded for i8 {
+    #[inline(always)]
+    fn of(element: impl Element) -> Self {
+        element.sign()
     }
 }
 
@@ -308,7 +326,7 @@ impl Validity {
         let flags = &mut [0u8; super::BLOCK][..out.len()];
         self.flags.read(first, flags);
         let present = u8::from(self.present);
-        vectorized!({
+        vectorized!([present, missing] {
             for (out, &flag) in out.iter_mut().zip(&*flags) {
                 *out = if flag == present { *out } else { missing };
             }

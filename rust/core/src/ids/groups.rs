@@ -4,15 +4,16 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::spelling::{is_no_id_mark, loose_hash};
-use crate::column::{Text, Texts};
+use super::hashing::hash_block;
+use super::spelling::is_no_id_mark;
+use crate::column::{Text, Texts, WordBlock};
 use crate::order::Leaders;
 use crate::order::partition::{Partition, TILE};
 use crate::{Result, Scratch, parallel};
 
 /// The code of a row that has no id, in [`factorize`].
 pub const NO_ID: u32 = u32::MAX;
-const ROWS_PER_BUCKET: usize = 20_000;
+const ROWS_PER_BUCKET: usize = 10_000;
 /// An entry is 32 bits of hash above a row number. With this bit set, the hash has given way to an earlier row.
 const REPEAT: i64 = 1 << 31;
 
@@ -33,7 +34,12 @@ impl Groups {
 fn same_id(ids: &Texts, id: Text, row: usize, marks_are_missing: bool, spare: &mut Vec<u8>) -> bool {
     let other = ids.get(row, spare);
     let (len, other_len) = (id.bytes().len(), other.bytes().len());
-    let equal = len == other_len && if len <= 16 { id.word() == other.word() } else { id.bytes() == other.bytes() };
+    let equal = len == other_len
+        && if len <= 16 {
+            (id.word(0) == other.word(0)) & (id.word(1) == other.word(1))
+        } else {
+            id.bytes() == other.bytes()
+        };
     equal && !(marks_are_missing && is_no_id_mark(id.bytes()))
 }
 
@@ -42,21 +48,24 @@ fn same_id(ids: &Texts, id: Text, row: usize, marks_are_missing: bool, spare: &m
 pub(super) fn find_groups<G: Default + Send>(
     ids: &Texts,
     marks_are_missing: bool,
-    hash_rows: impl Fn(Range<usize>, &mut [i64], &mut G) + Sync,
+    hash_rows: impl Fn(Range<usize>, &mut WordBlock, &mut [i64], &mut G) + Sync,
 ) -> Result<(Option<Groups>, Vec<G>)> {
     let n_buckets = (ids.len() / ROWS_PER_BUCKET).next_power_of_two().min(2048);
     let mut entries = Scratch::zeroed(ids.len())?;
-    let (mut partition, gathered) =
-        Partition::new(&mut entries, &mut [], n_buckets + 1, |rows, entries, buckets, found| {
-            hash_rows(rows.clone(), entries, found);
-            crate::simd::vectorized!({
-                for ((entry, bucket), row) in entries.iter_mut().zip(buckets).zip(rows) {
+    let (mut partition, gathered) = Partition::new(
+        &mut entries,
+        &mut [],
+        n_buckets + 1,
+        |rows, entries, buckets, block, found| {
+            hash_rows(rows.clone(), block, entries, found);
+            crate::simd::vectorized!([n_buckets] { for ((entry, bucket), row) in entries.iter_mut().zip(buckets).zip(rows.clone()) {
                     *bucket = if *entry == 0 { n_buckets as u32 } else { *entry as u32 & (n_buckets as u32 - 1) };
                     *entry = *entry & !0xffff_ffff | row as i64;
                 }
             });
             Ok(())
-        })?;
+        },
+    )?;
     let repeats = partition.map_buckets(1, <(Leaders, Vec<i64>)>::default, |(leaders, buffer), buckets| {
         let mut any = false;
         for bucket in buckets.range.clone().filter(|&bucket| bucket < n_buckets) {
@@ -140,12 +149,9 @@ fn number_genes(mut codes: Scratch<u32>) -> Option<Groups> {
 
 /// Writes each row's position among the distinct texts, or [`NO_ID`], and returns the first row of each.
 pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
-    let (groups, blanks) = find_groups(texts, false, |rows, hashes, blanks: &mut Vec<usize>| {
-        let mut at = 0;
-        texts.for_each(rows.clone(), |text| {
-            hashes[at] = if text.bytes().is_empty() { (blanks.push(rows.start + at), 0).1 } else { nonzero_hash(text) };
-            at += 1;
-        });
+    let (groups, blanks) = find_groups(texts, false, |rows, block, hashes, blanks: &mut Vec<usize>| {
+        hash_block(texts, rows.clone(), block, hashes, |_, _| {});
+        blanks.extend(rows.zip(&*hashes).filter(|(_, hash)| **hash == 0).map(|(row, _)| row));
     })?;
     codes.fill(0);
     blanks.into_iter().flatten().for_each(|row| codes[row] = NO_ID);
@@ -162,10 +168,4 @@ pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
         *code = renumbered[gene];
     }
     Ok(first_rows)
-}
-
-/// [`loose_hash`], kept clear of the 0 that stands for no id.
-#[inline(always)]
-pub(super) fn nonzero_hash(id: Text) -> i64 {
-    (loose_hash(id) | 1 << 31) as i64
 }

@@ -8,9 +8,10 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::dates::is_date_like;
-use super::groups::{Groups, find_groups, nonzero_hash};
+use super::groups::{Groups, find_groups};
+use super::hashing::{hash_all, hash_block};
 use super::spelling::{is_no_id_mark, loose_form};
-use crate::column::{BLOCK, Texts, blocks};
+use crate::column::{BLOCK, Texts, WordBlock, blocks};
 use crate::{Result, parallel};
 
 /// The names by which each control may be found, tried in order of tier. Tier 0 is the control's own id.
@@ -62,45 +63,49 @@ impl Matcher {
         let n_names = controls.len() + other_names.len();
         let mut by_hash = HashMap::with_capacity_and_hasher(n_names, foldhash::fast::RandomState::default());
         let (mut next_with_hash, mut sieve) = (Vec::new(), vec![0u64; n_names.next_power_of_two().clamp(512, 1 << 19)]);
-        for names in [controls, other_names] {
-            names.for_each(0..names.len(), |name| {
-                let hash = nonzero_hash(name);
-                let (word, bit) = sieve_place(hash, sieve.len());
-                sieve[word] |= bit;
-                next_with_hash.push(by_hash.insert(hash, next_with_hash.len() as u32).unwrap_or(NO_NAME));
-            });
+        for hash in [controls, other_names].into_iter().flat_map(hash_all) {
+            let (word, bit) = sieve_place(hash, sieve.len());
+            sieve[word] |= bit;
+            next_with_hash.push(by_hash.insert(hash, next_with_hash.len() as u32).unwrap_or(NO_NAME));
         }
         Self { names: [controls.clone(), other_names.clone()], owners, by_hash, next_with_hash, sieve }
     }
 
-    fn hash_rows(&self, ids: &Texts, rows: Range<usize>, hashes: &mut [i64], seen: &mut Sightings) {
-        let mut at = 0;
-        ids.for_each(
-            rows.clone(),
-            #[inline(always)]
-            |id| {
-                hashes[at] = if id.bytes().is_empty() { 0 } else { nonzero_hash(id) };
-                if is_date_like(id) {
-                    seen.date_like.push((rows.start + at) as u32);
-                }
-                at += 1;
-            },
-        );
-        for (row, &hash) in rows.zip(&*hashes) {
-            let (word, bit) = sieve_place(hash, self.sieve.len());
-            if self.sieve[word] & bit != 0 && self.by_hash.contains_key(&hash) {
-                seen.candidates.push(row as u32);
+    fn hash_rows(
+        &self,
+        ids: &Texts,
+        rows: Range<usize>,
+        block: &mut WordBlock,
+        hashes: &mut [i64],
+        seen: &mut Sightings,
+    ) {
+        hash_block(ids, rows.clone(), block, hashes, |row, id| {
+            if is_date_like(id.bytes()) {
+                seen.date_like.push(row as u32);
+            }
+        });
+        let sieve = self.sieve.as_slice();
+        for (first, hashes) in rows.clone().step_by(8).zip(hashes[..rows.len()].chunks(8)) {
+            let passes = |hash: i64| {
+                let (word, bit) = sieve_place(hash, sieve.len());
+                sieve[word] & bit != 0
+            };
+            if hashes.len() < 8 || hashes[..8].iter().any(|&hash| passes(hash)) {
+                let hits = (first..).zip(hashes).filter(|(_, hash)| passes(**hash) && self.by_hash.contains_key(hash));
+                seen.candidates.extend(hits.map(|(row, _)| row as u32));
             }
         }
     }
 
     pub fn scan(&self, ids: &Texts, options: ScanOptions) -> Result<Scan> {
         let (groups, parts) = if options.find_repeats {
-            find_groups(ids, options.marks_are_missing, |rows, hashes, seen| self.hash_rows(ids, rows, hashes, seen))?
+            find_groups(ids, options.marks_are_missing, |rows, block, hashes, seen| {
+                self.hash_rows(ids, rows, block, hashes, seen)
+            })?
         } else {
             let scan_span = |span| {
-                let (mut seen, mut hashes) = (Sightings::default(), [0; BLOCK]);
-                blocks(span).for_each(|rows| self.hash_rows(ids, rows, &mut hashes, &mut seen));
+                let (mut seen, mut block, mut hashes) = (Sightings::default(), WordBlock::default(), [0; BLOCK]);
+                blocks(span).for_each(|rows| self.hash_rows(ids, rows, &mut block, &mut hashes, &mut seen));
                 seen
             };
             (None, parallel::map(parallel::spans(ids.len(), 0), ids.len(), scan_span))
@@ -117,9 +122,9 @@ impl Matcher {
 
     /// Calls `visit(name, candidate, exact)` for each name and candidate that are spellings of one id.
     fn for_each_fit(&self, candidates: &Texts, mut visit: impl FnMut(usize, u32, &[u8], bool)) {
-        let (mut candidate, mut spare) = (0, Vec::new());
+        let (mut candidate, mut spare, hashes) = (0, Vec::new(), hash_all(candidates));
         candidates.for_each(0..candidates.len(), |id| {
-            let mut name = self.by_hash.get(&nonzero_hash(id)).copied().unwrap_or(NO_NAME);
+            let mut name = self.by_hash.get(&hashes[candidate as usize]).copied().unwrap_or(NO_NAME);
             while name != NO_NAME {
                 let text = match (name as usize).checked_sub(self.names[0].len()) {
                     None => self.names[0].get(name as usize, &mut spare),

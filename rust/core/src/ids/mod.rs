@@ -3,6 +3,7 @@
 mod collapse;
 mod dates;
 mod groups;
+mod hashing;
 mod matcher;
 mod spelling;
 

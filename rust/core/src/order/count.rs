@@ -3,6 +3,7 @@
 use super::Ladder;
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
 use crate::parallel;
+use crate::simd::{for_each_flagged, vectorized};
 
 /// Where one score stands among the ranked rows. `tied` includes the row itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,35 +54,56 @@ impl Histogram {
 
     #[inline]
     pub(crate) fn add(&mut self, slots: &[u32]) {
-        if self.lanes == 1 {
-            return slots.iter().for_each(|&slot| self.counts[slot as usize] += 1);
-        }
-        let counts = self.counts.as_chunks_mut::<4>().0;
-        let (groups, rest) = slots.as_chunks::<4>();
-        for group in groups {
-            for lane in 0..4 {
-                counts[group[lane] as usize][lane] += 1;
-            }
-        }
-        rest.iter().for_each(|&slot| counts[slot as usize][0] += 1);
+        if self.lanes == 1 { self.add_in_lanes::<1>(slots) } else { self.add_in_lanes::<4>(slots) }
     }
 
-    pub(crate) fn totals(&self) -> impl Iterator<Item = u32> {
-        self.counts.chunks_exact(self.lanes).map(|lanes| lanes.iter().sum())
+    fn add_many(&mut self, slot: usize, count: usize) {
+        self.counts[slot * self.lanes] += count as u32;
+    }
+
+    fn add_in_lanes<const LANES: usize>(&mut self, slots: &[u32]) {
+        let (counts, (groups, rest)) = (self.counts.as_chunks_mut::<LANES>().0, slots.as_chunks::<8>());
+        for group in groups {
+            for (lane, &slot) in group.iter().enumerate() {
+                counts[slot as usize][lane % LANES] += 1;
+            }
+        }
+        for &slot in rest {
+            counts[slot as usize][0] += 1;
+        }
+    }
+
+    pub(crate) fn totals(self) -> Vec<u32> {
+        if self.lanes == 1 {
+            self.counts
+        } else {
+            self.counts.as_chunks::<4>().0.iter().map(|lanes| lanes.iter().sum()).collect()
+        }
     }
 }
 
 /// How many rows fall in each slot of a [`Ladder`] of these sorted, distinct rungs. The counts add across batches.
 pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
-    let ladder = Ladder::new(rungs);
+    let ladder = Ladder::new(rungs, scores.len());
     let n_slots = ladder.missing_slot() + 1;
     // Whole numbers add exactly, so here the parts may follow the thread count.
     let rows_each = scores.len().div_ceil(parallel::threads()).min(n_slots * 256).max(1 << 16);
     let parts = parallel::map(parallel::cut(0..scores.len(), rows_each), scores.len(), |span| {
         let (mut histogram, mut block, mut slots) = (Histogram::new(n_slots), KeyBlock::default(), [0; BLOCK]);
+        let mut above = [0; BLOCK];
         for rows in blocks(span) {
             scores.keys(rows, &mut block);
-            histogram.add(ladder.block_slots(&block, &mut slots));
+            // Where most rows lie at or below the lowest rung, only the others need a search.
+            let sparse = rungs.first().filter(|_| rungs.len() > 16 && block.present().is_none());
+            match sparse.and_then(|&lowest| keys_above(block.keys(), lowest, &mut above)) {
+                Some((below, at, keys)) => {
+                    histogram.add_many(0, below);
+                    histogram.add_many(1, at);
+                    ladder.slots(keys, &mut slots);
+                    histogram.add(&slots[..keys.len()]);
+                }
+                None => histogram.add(ladder.block_slots(&block, &mut slots)),
+            }
         }
         histogram
     });
@@ -90,6 +112,27 @@ pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
         counts.iter_mut().zip(part.totals()).for_each(|(count, more)| *count += u64::from(more));
     }
     counts
+}
+
+/// If at most about 40% of the keys exceed `lowest`: how many are below it, how many equal it, and the rest.
+fn keys_above<'a>(keys: &[i64], lowest: i64, above: &'a mut [i64; BLOCK]) -> Option<(usize, usize, &'a [i64])> {
+    if vectorized!([lowest] keys[..keys.len() / 8].iter().filter(|&&key| key > lowest).count()) * 20 > keys.len() {
+        return None;
+    }
+    let (kept, at) = vectorized!(simd => {
+        let (mut kept, mut at, lowest) = (0, 0, lowest);
+        let flags = &mut [0u8; BLOCK][..keys.len()];
+        for (flag, &key) in flags.iter_mut().zip(keys) {
+            *flag = u8::from(key > lowest);
+            at += usize::from(key == lowest);
+        }
+        for_each_flagged(simd, flags, 1, #[inline(always)] |row| {
+            above[kept % BLOCK] = keys[row];
+            kept += 1;
+        });
+        (kept, at)
+    });
+    Some((keys.len() - kept - at, at, &above[..kept]))
 }
 
 /// The standing of each rung and the number of ranked rows, from the result of [`count_slots`].

@@ -4,7 +4,7 @@
 //! as there are keys, each has only its neighbours left to compare with. Crowded cells are ranked again on their own.
 
 use crate::scratch::reuse;
-use crate::simd::vectorized;
+use crate::simd::{unrolled, vectorized};
 
 /// Neighbours compared on each side. A cell with more than `WINDOW + 1` keys is crowded.
 const WINDOW: usize = 4;
@@ -23,6 +23,7 @@ pub(super) struct Ranker {
     cursors: Vec<u32>,
     by_cell: Vec<i64>,
     crowded: Vec<(u32, u32)>,
+    packed: Vec<i64>,
     for_crowded: Option<Box<Ranker>>,
 }
 
@@ -37,7 +38,7 @@ impl Ranker {
         if len <= FEW {
             let all = &mut [0; FEW][..len];
             all.copy_from_slice(keys);
-            return vectorized!(keys.iter_mut().for_each(|key| *key = count_among(all, *key, base)));
+            return vectorized!([base] keys.iter_mut().for_each(|key| *key = count_among(all, *key, base)));
         }
         self.sort_by_cell(keys, low, high.abs_diff(low));
         let by_cell = &mut self.by_cell[..len];
@@ -48,23 +49,48 @@ impl Ranker {
             self.for_crowded.get_or_insert_default().rank(&mut keys[cell], base + start as usize);
         }
         by_cell.copy_from_slice(keys);
-        keys.iter_mut().zip(&self.places).for_each(|(key, &place)| *key = by_cell[place as usize]);
+        unrolled(&self.places[..len], keys, |place, key| *key = by_cell[place as usize]);
+    }
+
+    /// The sorted distinct keys, and how often each occurs.
+    pub(super) fn distinct(&mut self, keys: &[i64]) -> (&[i64], &[u32]) {
+        let mut packed = std::mem::take(&mut self.packed);
+        packed.clear();
+        packed.extend_from_slice(keys);
+        self.rank(&mut packed, 0);
+        let (sorted, counts) = (reuse(&mut self.by_cell, keys.len()), reuse(&mut self.cursors, keys.len()));
+        counts.fill(0);
+        for (&key, &packed) in keys.iter().zip(&packed) {
+            let below = packed as u32;
+            (sorted[below as usize], counts[below as usize]) = (key, (packed >> 32) as u32 - below);
+        }
+        self.packed = packed;
+        let mut kept = keys.len();
+        if vectorized!(counts.iter().fold(false, |tied, &count| tied | (count == 0))) {
+            kept = 0;
+            for at in 0..keys.len() {
+                (sorted[kept], counts[kept]) = (sorted[at], counts[at]);
+                kept += usize::from(counts[at] > 0);
+            }
+        }
+        (&sorted[..kept], &counts[..kept])
     }
 
     /// A counting sort of `keys` into `by_cell`. Leaves each key's place in `places`, and lists the crowded cells.
+    #[inline(never)]
     fn sort_by_cell(&mut self, keys: &[i64], low: i64, range: u64) {
         let len = keys.len();
         let (places, cursors) = (reuse(&mut self.places, len), reuse(&mut self.cursors, len));
         // The top 32 bits of the offset from `low`, scaled to the number of cells. Both steps keep the order.
         let shift = range.leading_zeros();
         let scale = (((len as u64) << 32) / (((range << shift) >> 32) + 1)) as u32;
-        vectorized!({
+        vectorized!([low, shift, scale] {
             for (cell, &key) in places.iter_mut().zip(keys) {
                 *cell = (((((key.wrapping_sub(low) as u64) << shift) >> 32) * u64::from(scale)) >> 32) as u32;
             }
         });
         cursors.fill(0);
-        places.iter().for_each(|&cell| cursors[cell as usize] += 1);
+        unrolled(keys, places, |_, cell| cursors[*cell as usize] += 1);
         self.crowded.clear();
         let mut start = 0;
         for cursor in cursors.iter_mut() {
@@ -75,12 +101,11 @@ impl Ranker {
             start += count;
         }
         let by_cell = reuse(&mut self.by_cell, len);
-        for (place, &key) in places.iter_mut().zip(keys) {
+        unrolled(keys, places, |key, place| {
             let cursor = &mut cursors[*place as usize];
-            *place = *cursor;
-            *cursor += 1;
-            by_cell[*place as usize] = key;
-        }
+            let position = std::mem::replace(cursor, *cursor + 1);
+            (by_cell[position as usize], *place) = (key, position);
+        });
     }
 }
 

@@ -1,9 +1,8 @@
 //! Where scores stand among one another. Everything here works on keys, where greater is better.
 
 mod count;
+mod grid;
 mod ladder;
-#[cfg(target_arch = "x86_64")]
-mod ladder_avx512;
 mod leaders;
 mod local;
 pub(crate) mod partition;
@@ -11,6 +10,9 @@ mod rank;
 mod steps;
 mod ties;
 mod top;
+mod tree;
+#[cfg(target_arch = "x86_64")]
+mod tree_avx512;
 
 pub use count::{Standing, Ties, count_slots, standings_of_slots};
 pub use ladder::Ladder;

@@ -10,7 +10,7 @@ use super::count::Histogram;
 use crate::column::{BLOCK, Numbers, blocks};
 use crate::random::Draws;
 use crate::scratch::reuse;
-use crate::simd::prefetch;
+use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, parallel};
 
 /// Rows in a tile. A position within one fits in 16 bits.
@@ -26,12 +26,12 @@ pub(super) fn splitters(scores: &Numbers, rows_per_bucket: usize) -> Ladder {
     sample.sort_unstable();
     let mut rungs: Vec<i64> = (1..buckets).filter_map(|i| sample.get(i * sample.len() / buckets).copied()).collect();
     rungs.dedup();
-    Ladder::new(&rungs)
+    Ladder::new(&rungs, scores.len())
 }
 
 /// About `count` keys of random rows that are not missing; fewer if nearly all are. The rows are random because
 /// evenly spaced ones could all hit the same phase of a periodic column.
-pub(super) fn sample_keys(scores: &Numbers, count: usize) -> Vec<i64> {
+pub(crate) fn sample_keys(scores: &Numbers, count: usize) -> Vec<i64> {
     let (mut draws, mut sample, count) = (Draws::new(0, 0), Vec::new(), count.min(scores.len()));
     let mut drawn = 0;
     while sample.len() < count.div_ceil(2) && drawn < scores.len() / 16 + count {
@@ -53,32 +53,35 @@ pub(crate) struct Partition<'a> {
 impl<'a> Partition<'a> {
     /// Fills `data` with a value for each row, sorted by bucket within each tile and otherwise in row order.
     ///
-    /// `classify` writes the values and buckets of a block of rows, and may gather something for each tile.
+    /// `classify` writes the values and buckets of a block of rows, given working space, and may gather
+    /// something for each tile.
     /// `positions`, unless empty, receives where in its tile each row went.
-    pub(crate) fn new<G: Default + Send>(
+    pub(crate) fn new<S: Default, G: Default + Send>(
         data: &'a mut [i64],
         positions: &mut [u16],
         n_buckets: usize,
-        classify: impl Fn(Range<usize>, &mut [i64], &mut [u32], &mut G) -> Result<()> + Sync,
+        classify: impl Fn(Range<usize>, &mut [i64], &mut [u32], &mut S, &mut G) -> Result<()> + Sync,
     ) -> Result<(Self, Vec<G>)> {
         let len = data.len();
         let positions = positions.chunks_mut(TILE).map(Some).chain(std::iter::repeat_with(|| None));
         let tiles = parallel::map_with(
             data.chunks_mut(TILE).zip(positions).enumerate(),
             len,
-            <(Vec<i64>, Vec<u16>)>::default,
-            |(values, buckets), (tile, (out, positions))| {
+            <(Vec<i64>, Vec<u16>, S)>::default,
+            |(values, buckets, space), (tile, (out, positions))| {
                 let (values, buckets) = (reuse(values, out.len()), reuse(buckets, out.len()));
                 let (mut histogram, mut gathered, mut wide) = (Histogram::new(n_buckets), G::default(), [0; BLOCK]);
                 for rows in blocks(0..out.len()) {
                     let wide = &mut wide[..rows.len()];
                     let in_column = tile * TILE + rows.start..tile * TILE + rows.end;
-                    classify(in_column, &mut values[rows.clone()], wide, &mut gathered)?;
+                    classify(in_column, &mut values[rows.clone()], wide, space, &mut gathered)?;
                     histogram.add(wide);
-                    buckets[rows].iter_mut().zip(&*wide).for_each(|(bucket, &wide)| *bucket = wide as u16);
+                    vectorized!(
+                        buckets[rows.clone()].iter_mut().zip(&*wide).for_each(|(bucket, &wide)| *bucket = wide as u16)
+                    );
                 }
                 let mut starts = vec![0];
-                starts.extend(histogram.totals().scan(0, |end, count| {
+                starts.extend(histogram.totals().into_iter().scan(0, |end, count| {
                     *end += count;
                     Some(*end)
                 }));
@@ -120,14 +123,14 @@ impl<'a> Partition<'a> {
 }
 
 /// Moves each value to its bucket's cursor, and replaces its bucket with the position that it went to.
+#[inline(never)]
 fn scatter(values: &[i64], buckets: &mut [u16], cursors: &mut [u32], out: &mut [i64]) {
-    for (&value, bucket) in values.iter().zip(buckets) {
+    unrolled(values, buckets, |value, bucket| {
         let cursor = &mut cursors[usize::from(*bucket)];
-        let position = *cursor;
-        *cursor += 1;
-        out[position as usize] = value;
-        *bucket = position as u16;
-    }
+        let position = std::mem::replace(cursor, *cursor + 1) as usize;
+        prefetch(out.as_ptr().wrapping_add(position + 8));
+        (out[position], *bucket) = (value, position as u16);
+    });
 }
 
 /// One job's share of a [`Partition`].

@@ -5,26 +5,30 @@ use super::partition::{Partition, TILE, splitters};
 use super::{Standing, Ties};
 use crate::column::{KeyBlock, Numbers};
 use crate::scratch::reuse;
-use crate::simd::vectorized;
+use crate::simd::{unrolled, vectorized};
 use crate::{Result, Scratch, parallel};
 
 const ROWS_PER_BUCKET: usize = 24_000;
 
 /// Writes each row's rank as a fraction of the other ranked rows, and NaN for missing rows.
 pub fn percent_rank(scores: &Numbers, ties: Ties, out: &mut [f64]) -> Result<()> {
-    let fraction = |standing: Standing, n_ranked| standing.percentile(ties, n_ranked).to_bits() as i64;
+    let fraction = move |standing: Standing, n_ranked| standing.percentile(ties, n_ranked).to_bits() as i64;
     rank_rows(scores, bytemuck::cast_slice_mut(out), fraction).map(drop)
 }
 
 /// Writes `finish(standing, ranked rows)` for each row and returns the number ranked. A missing row has `tied` 0.
 /// `out` doubles as working space, so only two more bytes a row are needed.
-pub fn rank_rows(scores: &Numbers, out: &mut [i64], finish: impl Fn(Standing, u64) -> i64 + Sync) -> Result<u64> {
+pub fn rank_rows(
+    scores: &Numbers,
+    out: &mut [i64],
+    finish: impl Fn(Standing, u64) -> i64 + Copy + Sync,
+) -> Result<u64> {
     let len = scores.check_len("the output", out.len())?;
     let ladder = splitters(scores, ROWS_PER_BUCKET);
     let missing = ladder.missing_slot();
     let mut positions = Scratch::zeroed(len)?;
     let (mut partition, _) =
-        Partition::new(out, &mut positions, missing + 1, |rows, keys, slots, block: &mut KeyBlock| {
+        Partition::new(out, &mut positions, missing + 1, |rows, keys, slots, block: &mut KeyBlock, (): &mut ()| {
             scores.keys(rows, block);
             keys.copy_from_slice(block.keys());
             ladder.block_slots(block, slots);
@@ -56,13 +60,12 @@ pub fn rank_rows(scores: &Numbers, out: &mut [i64], finish: impl Fn(Standing, u6
         Vec::new,
         |finished, (tile, positions)| {
             let finished = reuse(finished, tile.len());
-            vectorized!({
-                for (finished, &counts) in finished.iter_mut().zip(&*tile) {
+            vectorized!([n_ranked, finish] { for (finished, &counts) in finished.iter_mut().zip(&*tile) {
                     let (worse, at_or_below) = (u64::from(counts as u32), counts as u64 >> 32);
                     *finished = finish(Standing { worse, tied: at_or_below.wrapping_sub(worse) }, n_ranked);
                 }
             });
-            tile.iter_mut().zip(positions).for_each(|(out, &position)| *out = finished[usize::from(position)]);
+            unrolled(positions, tile, |position, out| *out = finished[usize::from(position)]);
         },
     );
     Ok(n_ranked)

@@ -3,11 +3,12 @@
 //! AUC, average precision, `DeLong`'s variance, recall, the curves and the isotonic fit are all sums over the steps.
 
 use super::count::Histogram;
+use super::local::Ranker;
 use super::partition::{Partition, splitters};
 use super::{Ladder, count_slots};
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks, label};
 use crate::random::Draws;
-use crate::simd::vectorized;
+use crate::simd::{for_each_flagged, vectorized};
 use crate::{Result, Scratch, parallel};
 
 /// Up to this many positives, one ladder of them all stays in cache and beats a partition.
@@ -110,7 +111,7 @@ pub fn positive_keys(labels: &Numbers, scores: &Numbers) -> Result<PositiveKeys>
             if !complete {
                 found.unlabelled += codes.iter().map(|&code| u64::from(code == label::MISSING)).sum::<u64>();
             }
-            vectorized!(push_positive_rows(codes, rows.start, &mut positives));
+            vectorized!(simd => for_each_flagged(simd, codes, label::POSITIVE, |at| positives.push((rows.start + at) as u32)));
         }
         found.keys.extend(scores.keys_at(&positives).flatten());
         found.unscored = (positives.len() - found.keys.len()) as u64;
@@ -125,23 +126,6 @@ pub fn positive_keys(labels: &Numbers, scores: &Numbers) -> Result<PositiveKeys>
             unlabelled: all.unlabelled + part.unlabelled,
         })
     })
-}
-
-#[inline(always)]
-fn push_positive_rows(codes: &[u8], first: usize, rows: &mut Vec<u32>) {
-    let (groups, rest) = codes.as_chunks::<64>();
-    let mut last = [0; 64];
-    last[..rest.len()].copy_from_slice(rest);
-    for (index, group) in groups.iter().chain([&last]).enumerate() {
-        let mut bits = 0u64;
-        for (bit, &code) in group.iter().enumerate() {
-            bits |= u64::from(code == label::POSITIVE) << bit;
-        }
-        while bits != 0 {
-            rows.push((first + index * 64) as u32 + bits.trailing_zeros());
-            bits &= bits - 1;
-        }
-    }
 }
 
 /// The sorted distinct keys and how often each occurs.
@@ -168,20 +152,24 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
     let unscored = 2 * ladder.missing_slot();
     let unlabelled = unscored + 2;
     let mut data = Scratch::zeroed(scores.len())?;
-    let (mut partition, _) =
-        Partition::new(&mut data, &mut [], unlabelled + 1, |rows, keys, buckets, block: &mut KeyBlock| {
+    let (mut partition, _) = Partition::new(
+        &mut data,
+        &mut [],
+        unlabelled + 1,
+        |rows, keys, buckets, block: &mut KeyBlock, (): &mut ()| {
             let mut buffer = [0; BLOCK];
             let (codes, _) = labels.labels(rows.clone(), &mut buffer)?;
             scores.keys(rows, block);
             keys.copy_from_slice(block.keys());
             ladder.block_slots(block, buckets);
-            vectorized!({
-                for (bucket, &code) in buckets.iter_mut().zip(codes) {
+            vectorized!([unlabelled] {
+            for (bucket, &code) in buckets.iter_mut().zip(codes) {
                     *bucket = if code == label::MISSING { unlabelled as u32 } else { 2 * *bucket + u32::from(code) };
                 }
             });
             Ok(())
-        })?;
+        },
+    )?;
 
     let sizes: Vec<u64> = partition.sizes.iter().map(|&size| size as u64).collect();
     let mut below = vec![Classes::default()];
@@ -190,49 +178,33 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
         below.push(Classes { positives: last.positives + positives, negatives: last.negatives + negatives });
     }
     let total = below[below.len() - 1];
-    let parts = partition.map_buckets(2, <(Vec<i64>, Vec<Step>)>::default, |(buffer, steps), buckets| {
-        let slots = buckets.range.clone().step_by(2).filter(|&bucket| bucket < unscored).map(|bucket| bucket / 2);
-        let walk_slot = |slot: usize| {
-            let (negatives, positives) = (sizes[2 * slot], sizes[2 * slot + 1]);
-            steps.clear();
-            if positives == 0 {
-                steps.push(Step { gap: negatives, positives, tied: 0 });
-            } else if slot % 2 == 1 {
-                steps.push(Step { gap: 0, positives, tied: negatives });
-            } else {
-                let ladder = ladder_of_positives(buckets.gather(2 * slot + 1, buffer), steps);
-                count_negatives(&ladder, buckets.gather(2 * slot, buffer), steps);
-            }
-            visit(Walk { steps, below: below[slot], total })
-        };
-        slots.map(walk_slot).collect::<Vec<T>>()
-    });
+    let parts =
+        partition.map_buckets(2, <(Vec<i64>, Vec<Step>, Ranker)>::default, |(buffer, steps, ranker), buckets| {
+            let slots = buckets.range.clone().step_by(2).filter(|&bucket| bucket < unscored).map(|bucket| bucket / 2);
+            let walk_slot = |slot: usize| {
+                let (negatives, positives) = (sizes[2 * slot], sizes[2 * slot + 1]);
+                steps.clear();
+                if positives == 0 {
+                    steps.push(Step { gap: negatives, positives, tied: 0 });
+                } else if slot % 2 == 1 {
+                    steps.push(Step { gap: 0, positives, tied: negatives });
+                } else {
+                    let (rungs, counts) = ranker.distinct(buckets.gather(2 * slot + 1, buffer));
+                    let ladder = Ladder::new(rungs, negatives as usize);
+                    let (mut histogram, mut slots) = (Histogram::new(ladder.missing_slot() + 1), [0; BLOCK]);
+                    for keys in buckets.gather(2 * slot, buffer).chunks(BLOCK) {
+                        ladder.slots(keys, &mut slots);
+                        histogram.add(&slots[..keys.len()]);
+                    }
+                    let pairs = histogram.totals();
+                    steps.extend(pairs.as_chunks::<2>().0.iter().zip(counts.iter().chain([&0])).map(
+                        |(&[gap, tied], &count)| Step { gap: gap.into(), positives: count.into(), tied: tied.into() },
+                    ));
+                }
+                visit(Walk { steps, below: below[slot], total })
+            };
+            slots.map(walk_slot).collect::<Vec<T>>()
+        });
     let parts = parts.into_iter().flatten().collect();
     Ok(Walked { parts, total, unscored_positives: sizes[unscored + 1], unlabelled: sizes[unlabelled] })
-}
-
-/// Starts a step for each distinct key, and one for the gap above them.
-fn ladder_of_positives(keys: &mut [i64], steps: &mut Vec<Step>) -> Ladder {
-    keys.sort_unstable();
-    steps.resize(keys.len() + 1, Step::default());
-    let mut last = 0;
-    for index in 0..keys.len() {
-        last += usize::from(keys[index] != keys[last]);
-        keys[last] = keys[index];
-        steps[last].positives += 1;
-    }
-    steps.truncate(last + 2);
-    Ladder::new(&keys[..=last])
-}
-
-fn count_negatives(ladder: &Ladder, keys: &[i64], steps: &mut [Step]) {
-    let (mut histogram, mut slots) = (Histogram::new(ladder.missing_slot() + 1), [0; BLOCK]);
-    for keys in keys.chunks(BLOCK) {
-        ladder.slots(keys, &mut slots);
-        histogram.add(&slots[..keys.len()]);
-    }
-    let mut counts = histogram.totals().map(u64::from);
-    for step in steps {
-        (step.gap, step.tied) = (counts.next().unwrap_or(0), counts.next().unwrap_or(0));
-    }
 }

@@ -39,8 +39,10 @@ pub fn check_probabilities(risks: &Numbers, first: usize, values: &[f64]) -> Res
 pub(super) struct Binner<'a> {
     labels: &'a Numbers,
     risks: &'a Numbers,
-    limits: (f64, f64),
+    pub(super) limits: (f64, f64),
     inner_edges: Ladder,
+    /// Edges that were rounded to a narrow float type may coincide, so slots do not simply count bins.
+    bin_of_slot: Vec<u32>,
     pub(super) n_bins: usize,
 }
 
@@ -63,27 +65,33 @@ impl<'a> Binner<'a> {
     /// Bins are `[low, high)`, and the last includes its high edge. There must be two edges or more, in order.
     pub(super) fn new(labels: &'a Numbers, risks: &'a Numbers, edges: &[f64]) -> Result<Self> {
         labels.len_with(risks)?;
-        let inner: Vec<i64> = edges[1..edges.len() - 1].iter().map(|&edge| Numbers::key_of_float(edge) - 1).collect();
-        let limits = (edges[0].max(0.0), edges[edges.len() - 1].min(1.0));
-        Ok(Self { labels, risks, limits, inner_edges: Ladder::new(&inner), n_bins: edges.len() - 1 })
+        let inner: Vec<i64> = edges[1..edges.len() - 1].iter().map(|&edge| Numbers::key_of_float(edge)).collect();
+        let (mut rungs, mut bin_of_slot) = (Vec::new(), vec![0]);
+        for same in inner.chunk_by(|a, b| a == b) {
+            rungs.push(same[0]);
+            bin_of_slot.extend([bin_of_slot[bin_of_slot.len() - 1] + same.len() as u32; 2]);
+        }
+        let (limits, inner_edges) =
+            ((edges[0].max(0.0), edges[edges.len() - 1].min(1.0)), Ladder::new(&rungs, risks.len()));
+        Ok(Self { labels, risks, limits, inner_edges, bin_of_slot, n_bins: edges.len() - 1 })
     }
 
     pub(super) fn read(&self, rows: Range<usize>, block: &mut Block) -> Result<()> {
-        let len = rows.len();
+        let (len, (low, high)) = (rows.len(), self.limits);
         let (_, labelled) = self.labels.labels(rows.clone(), &mut block.outcomes)?;
-        let (risks, (low, high)) = (self.risks.floats(rows.clone(), &mut block.risks), self.limits);
-        let (keys, bins) = (&mut block.keys[..len], &mut block.bins[..len]);
-        let inside = vectorized!({
-            let mut inside = true;
-            for (key, &risk) in keys.iter_mut().zip(&*risks) {
-                // The bits of a float that is not negative are its key.
-                *key = risk.abs().to_bits() as i64;
-                inside &= (low <= risk) & (risk <= high);
-            }
-            inside
-        });
-        self.inner_edges.rungs_below(keys, bins);
-        if inside && labelled {
+        let (risks, keys, bins) =
+            (self.risks.floats(rows.clone(), &mut block.risks), &mut block.keys[..len], &mut block.bins[..len]);
+        let clean = labelled
+            && vectorized!([low, high] risks.iter().fold(true, |all, &risk| all & (low <= risk) & (risk <= high)));
+        // The bits of a float that is not negative are its key.
+        vectorized!(keys.iter_mut().zip(&*risks).for_each(|(key, risk)| *key = risk.abs().to_bits() as i64));
+        self.inner_edges.slots(keys, bins);
+        if self.bin_of_slot.len() == 2 * self.n_bins - 1 {
+            vectorized!(bins.iter_mut().for_each(|slot| *slot = (*slot + 1) >> 1));
+        } else {
+            bins.iter_mut().for_each(|slot| *slot = self.bin_of_slot[*slot as usize]);
+        }
+        if clean {
             return Ok(());
         }
         check_probabilities(self.risks, rows.start, risks)?;

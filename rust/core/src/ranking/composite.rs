@@ -16,12 +16,12 @@ pub fn composite(layers: &[(Numbers, f64)], out: &mut [f64]) -> Result<()> {
         for (rows, out) in blocks(span * SPAN..span * SPAN + out.len()).zip(out.chunks_mut(BLOCK)) {
             let (mut sums, mut weights) = ([0.0; BLOCK], [0.0; BLOCK]);
             let (mut lows, mut highs) = ([f64::INFINITY; BLOCK], [f64::NEG_INFINITY; BLOCK]);
-            for (layer, weight) in layers.iter().filter(|(_, weight)| *weight > 0.0) {
+            for &(ref layer, weight) in layers.iter().filter(|(_, weight)| *weight > 0.0) {
                 let values = layer.floats(rows.clone(), &mut buffer);
-                vectorized!({
+                vectorized!([weight] {
                     for (row, &value) in values.iter().enumerate().take(BLOCK) {
                         sums[row] += if value.is_nan() { 0.0 } else { weight * value };
-                        weights[row] += if value.is_nan() { 0.0 } else { *weight };
+                        weights[row] += if value.is_nan() { 0.0 } else { weight };
                         (lows[row], highs[row]) = (lows[row].min(value), highs[row].max(value));
                     }
                 });

@@ -98,7 +98,7 @@ fn by_counting(scores: &Numbers, rows: &[u32]) -> (Vec<Standing>, u64) {
     rungs.dedup();
     let (by_rung, n) = standings_of_slots(&count_slots(scores, &rungs));
     let mut slots = vec![0; scored.len()];
-    crate::order::Ladder::new(&rungs).slots(&scored, &mut slots);
+    crate::order::Ladder::new(&rungs, 0).slots(&scored, &mut slots);
     let mut found = slots.into_iter().map(|slot| by_rung[slot as usize / 2]);
     (keys.into_iter().map(|key| key.and_then(|_| found.next()).unwrap_or_default()).collect(), n)
 }

@@ -1,6 +1,7 @@
 //! Hits in the top k, with ties broken at random.
 
 use crate::column::Numbers;
+use crate::order::partition::sample_keys;
 use crate::order::walk_steps;
 use crate::{Result, order::Classes};
 
@@ -63,20 +64,45 @@ impl Recall {
 
 /// Recall at each cutoff over all marked rows, scored or not, and the number of rows without a label.
 pub fn recall_at_k(labels: &Numbers, scores: &Numbers, cutoffs: &[Cutoff]) -> Result<(Vec<f64>, u64)> {
+    // The order of the rows below every cutoff does not matter, and treating them as tied spares most of the search.
+    if let Some(floor) = floor_below(scores, cutoffs)
+        && let (result, false) = count_hits(labels, &scores.at_least(floor), cutoffs)?
+    {
+        return Ok(result);
+    }
+    Ok(count_hits(labels, scores, cutoffs)?.0)
+}
+
+/// A key that a sample puts well below the deepest cutoff.
+fn floor_below(scores: &Numbers, cutoffs: &[Cutoff]) -> Option<i64> {
+    let deepest = cutoffs.iter().map(|cutoff| cutoff.rows(scores.len() as u64)).max()?;
+    let mut sample = sample_keys(scores, (scores.len() / 128).min(4096));
+    let expected = deepest as f64 / scores.len() as f64 * sample.len() as f64;
+    let place = (expected + 4.0 * expected.sqrt()) as usize + 4;
+    (place < sample.len() / 2).then(|| *sample.select_nth_unstable_by(place, |a, b| b.cmp(a)).1)
+}
+
+/// The result, and whether a cutoff reached into the lowest block of ties while that held a control.
+fn count_hits(labels: &Numbers, scores: &Numbers, cutoffs: &[Cutoff]) -> Result<((Vec<f64>, u64), bool)> {
     let empty =
         |total: Classes| cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(total.rows()))).collect::<Vec<_>>();
     let walked = walk_steps(labels, scores, |walk| {
-        let mut recalls = empty(walk.total);
-        for recall in &mut recalls {
-            for (step, below) in walk.iter() {
-                let tied = step.positives + step.tied;
-                recall.add(step.positives, walk.total.rows() - below.rows() - tied, tied);
+        let (mut recalls, mut reaches_bottom) = (empty(walk.total), false);
+        let deepest = recalls.iter().map(|recall| recall.k).max().unwrap_or(0);
+        for (step, below) in walk.iter() {
+            let tied = step.positives + step.tied;
+            let better = walk.total.rows() - below.rows() - tied;
+            if better < deepest {
+                recalls.iter_mut().for_each(|recall| recall.add(step.positives, better, tied));
+                reaches_bottom |= below.rows() == 0 && step.positives > 0;
             }
         }
-        recalls
+        (recalls, reaches_bottom)
     })?;
-    let merge = |all: Vec<Recall>, part: Vec<Recall>| all.into_iter().zip(part).map(|(a, b)| a.merge(b)).collect();
-    let recalls = walked.parts.into_iter().fold(empty(walked.total), merge);
+    let merge =
+        |all: Vec<Recall>, part: &(Vec<Recall>, bool)| all.iter().zip(&part.0).map(|(a, &b)| a.merge(b)).collect();
+    let recalls = walked.parts.iter().fold(empty(walked.total), merge);
     let listed = (walked.total.positives + walked.unscored_positives) as f64;
-    Ok((recalls.into_iter().map(|recall| recall.expected() / listed).collect(), walked.unlabelled))
+    let shares = recalls.into_iter().map(|recall| recall.expected() / listed).collect();
+    Ok(((shares, walked.unlabelled), walked.parts.iter().any(|part| part.1)))
 }

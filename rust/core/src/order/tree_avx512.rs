@@ -1,4 +1,4 @@
-//! The binary levels of a [`Ladder`](super::Ladder), searched with permutes in place of loads.
+//! The binary levels of a [`Tree`](super::tree::Tree), searched with permutes in place of loads.
 
 use std::arch::x86_64::{
     __m512i, _mm512_add_epi64, _mm512_cmpeq_epi64_mask, _mm512_cmplt_epi64_mask, _mm512_cvtepi64_epi32,
@@ -9,7 +9,7 @@ use std::arch::x86_64::{
 use bytemuck::cast;
 use fearless_simd::kernel;
 
-use super::ladder::Node;
+use super::tree::Node;
 
 /// Vectors searched together, to hide the latency of each level.
 const WAYS: usize = 4;
@@ -44,6 +44,7 @@ struct Search {
     index: [__m512i; WAYS],
     /// The least pivot so far that is not below the key.
     ceiling: [__m512i; WAYS],
+    one: __m512i,
 }
 
 kernel!(
@@ -53,19 +54,21 @@ kernel!(
             let pivot = look_up::<NODES>(simd, pivots, search.index[way]);
             let below = _mm512_cmplt_epi64_mask(pivot, search.keys[way]);
             let doubled = _mm512_add_epi64(search.index[way], search.index[way]);
-            search.index[way] = _mm512_mask_add_epi64(doubled, below, doubled, _mm512_set1_epi64(1));
+            search.index[way] = _mm512_mask_add_epi64(doubled, below, doubled, search.one);
             search.ceiling[way] = _mm512_mask_blend_epi64(below, pivot, search.ceiling[way]);
         }
     }
 );
 
 kernel!(
-    /// As `Ladder::search_top` for whole groups of keys. Returns how many it did.
+    /// As `Tree::search_top` for whole groups of keys. Returns how many it did.
     pub(super) fn search<const WHOLE: bool>(simd: Avx512, top: &[Vec<Node>], keys: &[i64], out: &mut [u32]) -> usize {
+        // Hidden from the compiler, which would turn each masked addition of a known 1 into three instructions.
+        let one = std::hint::black_box(_mm512_set1_epi64(1));
         let groups = keys.as_chunks::<8>().0.as_chunks::<WAYS>().0;
         for (keys, out) in groups.iter().zip(out.as_chunks_mut::<8>().0.as_chunks_mut::<WAYS>().0) {
             let (index, ceiling) = ([_mm512_setzero_si512(); WAYS], [_mm512_set1_epi64(i64::MAX); WAYS]);
-            let mut search = Search { keys: cast(*keys), index, ceiling };
+            let mut search = Search { keys: cast(*keys), index, ceiling, one };
             macro_rules! levels {
                 ($($depth:literal: $nodes:literal),*) => {$(
                     if let Some(pivots) = top.get($depth) {
@@ -79,7 +82,7 @@ kernel!(
                 if WHOLE {
                     let equal = _mm512_cmpeq_epi64_mask(search.ceiling[way], search.keys[way]);
                     index = _mm512_add_epi64(index, index);
-                    index = _mm512_mask_add_epi64(index, equal, index, _mm512_set1_epi64(1));
+                    index = _mm512_mask_add_epi64(index, equal, index, one);
                 }
                 *out = cast(_mm512_cvtepi64_epi32(index));
             }
