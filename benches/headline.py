@@ -36,7 +36,14 @@ def _rankings(n: int, targets: tuple[float, ...], budget: float) -> None:
         None,
     )
     by_partition = {"nested np.partition": lambda: peers.recall_by_partition(y, scores)}
-    race("`recall_at_k`, 1,000 controls, 7 cutoffs", lambda: cr.recall_at_k(y, scores, peers.CUTOFFS), by_partition, targets[2], [scores, y], budget)
+    race(
+        "`recall_at_k`, 1,000 controls, 7 cutoffs",
+        lambda: cr.recall_at_k(y, scores, peers.CUTOFFS),
+        by_partition,
+        targets[2],
+        [scores, y],
+        budget,
+    )
 
 
 def _auc(n: int, prevalence: float, target: float, budget: float) -> None:
@@ -47,7 +54,14 @@ def _auc(n: int, prevalence: float, target: float, budget: float) -> None:
 
 def _models(n: int, targets: tuple[float, ...], budget: float) -> None:
     (y, proba), table = synthetic.risks(n), _directions(n)
-    race("`expected_calibration_error`", lambda: cr.expected_calibration_error(y, proba), peers.calibration_error(y, proba), targets[0], [y, proba], budget)
+    race(
+        "`expected_calibration_error`",
+        lambda: cr.expected_calibration_error(y, proba),
+        peers.calibration_error(y, proba),
+        targets[0],
+        [y, proba],
+        budget,
+    )
     race(
         "`predictive_metrics`",
         lambda: list(cr.predictive_metrics(y, proba).values())[:3],
@@ -57,7 +71,9 @@ def _models(n: int, targets: tuple[float, ...], budget: float) -> None:
         budget,
     )
     lazy, columns = {"lazy polars": lambda: peers.coherence_with_polars(table)}, [column.to_numpy() for column in table]
-    race("`biological_coherence_score`", lambda: cr.biological_coherence_score(table), lazy, targets[2], columns, budget)
+    race(
+        "`biological_coherence_score`", lambda: cr.biological_coherence_score(table), lazy, targets[2], columns, budget
+    )
 
 
 def large() -> None:
@@ -89,7 +105,13 @@ def replaced() -> None:
     by_masks = {"a mask per bin": lambda: peers.calibration_error_by_masks(y, proba)}
     race("`expected_calibration_error`", lambda: cr.expected_calibration_error(y, proba), by_masks, 30, [y, proba])
     filtered, columns = {"a filtered copy": lambda: peers.coherence_with_pandas(directions)}, directions.to_numpy().T
-    race("`biological_coherence_score`", lambda: cr.biological_coherence_score(directions), filtered, 10, [np.ascontiguousarray(c) for c in columns])
+    race(
+        "`biological_coherence_score`",
+        lambda: cr.biological_coherence_score(directions),
+        filtered,
+        10,
+        [np.ascontiguousarray(c) for c in columns],
+    )
 
 
 def resampling() -> None:

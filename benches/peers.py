@@ -89,7 +89,9 @@ def roc_auc(y: np.ndarray, scores: np.ndarray, *, slow_ones: bool = True) -> dic
 
 
 def predictive_metrics(y: np.ndarray, proba: np.ndarray) -> list[float]:
-    return [score(y, proba) for score in (metrics.roc_auc_score, metrics.average_precision_score, metrics.brier_score_loss)]
+    return [
+        score(y, proba) for score in (metrics.roc_auc_score, metrics.average_precision_score, metrics.brier_score_loss)
+    ]
 
 
 def calibration_error(y: np.ndarray, proba: np.ndarray) -> dict[str, Call]:
@@ -117,7 +119,9 @@ def calibration_error_by_masks(y: np.ndarray, proba: np.ndarray) -> float:
 
 def coherence_with_polars(frame: pl.DataFrame) -> float:
     expected, observed = pl.col("expected_direction"), pl.col("observed_direction")
-    return frame.lazy().select(((expected == observed) & (expected != 0)).sum() / (expected != 0).sum()).collect().item()
+    return (
+        frame.lazy().select(((expected == observed) & (expected != 0)).sum() / (expected != 0).sum()).collect().item()
+    )
 
 
 def coherence_with_pandas(frame: pd.DataFrame) -> float:

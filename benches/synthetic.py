@@ -52,4 +52,6 @@ def gene_sets(ids: list[str], count: int) -> dict[str, list[str]]:
     random = np.random.default_rng(4)
     sizes = np.clip(random.lognormal(2.8, 1.5, count), 1, 2600).astype(int)
     annotated = len(ids) * 11 // 20
-    return {f"set {n}": [ids[at] for at in random.choice(annotated, size, replace=False)] for n, size in enumerate(sizes)}
+    return {
+        f"set {n}": [ids[at] for at in random.choice(annotated, size, replace=False)] for n, size in enumerate(sizes)
+    }

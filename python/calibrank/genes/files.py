@@ -29,7 +29,7 @@ def read_gene_set(path: str | os.PathLike[str], part: str | None = None, *, shee
     name = Path(path).name.partition(".")[0] if os.fspath(path) != "-" else "standard input"
     if suffix_of(path) in (".gmt", ".gmx"):
         return _read_collection(path, name, part)
-    table = open_file(path, sheet=sheet, gene_list=True)
+    table = open_file(path, sheet=sheet, gene_list=part is None or part.startswith("column_"))
     if part is None and (row := _only_row(table)):
         return GeneSet(row, name, inputs=table.inputs)
     column = _id_column(table, os.fspath(path)) if part is None else table.find(part)

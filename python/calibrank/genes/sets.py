@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -72,6 +73,10 @@ class GeneSet:
 
 
 def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
+    if type(ids) in (list, tuple):
+        # Plain strings, the usual case, need not be copied.
+        with suppress(TypeError):
+            return tuple(filter(None, dict.fromkeys(map(str.strip, ids))))
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise InputError(f"The genes of {source!r} must be a collection of ids, not {ids!r}.")
     if isinstance(ids, set | frozenset):
@@ -109,7 +114,7 @@ def as_gene_set(value: Any, argument: str) -> GeneSet:
         genes = _named_set(value, argument)
     elif isinstance(value, list | tuple) and _lists_sets(value):
         genes = combine(as_gene_set(item, argument) for item in value)
-    elif isinstance(value, Mapping):
+    elif isinstance(value, Mapping) and not set(map(type, value.values())) <= {list, tuple, set, frozenset}:
         genes = combine(_source(str(name), ids, argument) for name, ids in value.items())
     else:
         genes = GeneSet(value, argument)
@@ -132,9 +137,8 @@ def _lists_sets(items: list[Any] | tuple[Any, ...]) -> bool:
     if any(issubclass(kind, Iterable | os.PathLike) and not issubclass(kind, str) for kind in set(map(type, items))):
         return True
     # A gene id may happen to be the name of a file, so only what also looks like a path is tried as one.
-    return any(
-        item in BUILTIN_NAMES or (isinstance(item, str) and _looks_like_a_path(item)) for item in items[:_ITEMS_TRIED]
-    )
+    texts = [item for item in items[:_ITEMS_TRIED] if isinstance(item, str)]
+    return not set(BUILTIN_NAMES).isdisjoint(texts) or any(map(_looks_like_a_path, texts))
 
 
 _ITEMS_TRIED = 16
@@ -142,9 +146,10 @@ _SET_SUFFIXES = (".txt", ".csv", ".tsv", ".gmt", ".gmx", ".grp", ".gz", ".xlsx",
 
 
 def _looks_like_a_path(text: str) -> bool:
-    if text.endswith(_SET_SUFFIXES):
-        return True
-    return ("." in text or os.sep in text) and os.path.isfile(text)  # noqa: PTH113 (Path.is_file raises on odd names)
+    if "." not in text and os.sep not in text:
+        return False
+    path = text.partition("::")[0]
+    return path.endswith(_SET_SUFFIXES) or os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises on odd names)
 
 
 def _named_set(name: str | os.PathLike[str], argument: str) -> GeneSet:

@@ -42,3 +42,13 @@ def table_of_rows(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
     return arrow_table(
         {name: cells if isinstance(cells[0], str) else np.array(cells) for name, cells in columns.items()}
     )
+
+
+def decoded(table: pa.Table) -> pa.Table:
+    """The table with its dictionary columns spelt out."""
+    import pyarrow as pa
+
+    for at, field in enumerate(table.schema):
+        if pa.types.is_dictionary(field.type):
+            table = table.set_column(at, field.name, table.column(at).cast(field.type.value_type))
+    return table

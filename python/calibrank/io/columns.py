@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,12 @@ if TYPE_CHECKING:
 
 def library_of(value: object) -> str:
     """The package that defines the value's type, or its base for a subclass, found without importing it."""
-    for kind in type(value).__mro__:
+    return _library_of_type(type(value))
+
+
+@lru_cache
+def _library_of_type(value_type: type) -> str:
+    for kind in value_type.__mro__:
         library = kind.__module__.partition(".")[0]
         if library in ("pandas", "polars", "pyarrow", "dask"):
             return library
@@ -89,8 +95,13 @@ def column_kind(column: Any) -> Kind:
 def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
     """A one-dimensional array with its mask, or an object that exports Arrow."""
     if not isinstance(column, np.ndarray):
-        library = library_of(column)
-        if hasattr(column, "columns") or hasattr(column, "column_names"):
+        # Attributes are looked up on the type, since a polars Series takes 20 microseconds to say that it lacks one.
+        library, kind = library_of(column), type(column)
+        if library == "dask":
+            raise InputError(
+                f"{name} is a Dask collection, which this function cannot take. Call .compute() on it first."
+            )
+        if hasattr(kind, "columns"):
             raise InputError(f"{name} must be one column, not a table. Select the column first.")
         if library == "pandas":
             return _unwrap_pandas(column, name)

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
+_POLARS_TEXT = ("String", "Categorical", "Enum")
+
+
 def open_table(source: Any) -> Table:
     """Any table that the public functions accept. No column is read yet."""
     if isinstance(source, Table):
@@ -114,13 +117,13 @@ class _Pandas(Table):
         return {name: self._column(name) for name in roles}
 
     def like(self, table: pa.Table) -> Any:
-        return table.to_pandas()
+        return super().like(table).to_pandas()
 
 
 class _Polars(Table):
     def __init__(self, frame: Any) -> None:
         self._frame = frame
-        self._lazy = hasattr(frame, "collect")
+        self._lazy = hasattr(type(frame), "collect")
         self.names = frame.collect_schema().names() if self._lazy else frame.columns
 
     @cached_property
@@ -128,10 +131,8 @@ class _Polars(Table):
         return self._frame.collect_schema()
 
     def kind(self, name: str) -> Kind:
-        import polars as pl
-
         dtype = self._schema[name]
-        return "number" if dtype.is_numeric() else "text" if dtype in (pl.String, pl.Categorical, pl.Enum) else "other"
+        return "number" if dtype.is_numeric() else "text" if type(dtype).__name__ in _POLARS_TEXT else "other"
 
     def read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
         frame = self._frame
@@ -145,7 +146,16 @@ class _Polars(Table):
     def like(self, table: pa.Table) -> Any:
         import polars as pl
 
-        frame = pl.DataFrame(table)
+        def series(name: str, column: Any) -> Any:
+            # Repeating polars' own strings is many times quicker than converting each row's.
+            coded = hasattr(column, "dictionary")
+            return (
+                pl.Series(name, column.dictionary).gather(pl.Series(column.indices))
+                if coded
+                else pl.Series(name, column)
+            )
+
+        frame = pl.DataFrame([series(name, table[name].chunk(0)) for name in table.column_names])
         return frame.lazy() if self._lazy else frame
 
 
@@ -181,4 +191,4 @@ class DuckDBRelation(Table):
     def like(self, table: pa.Table) -> Any:
         import duckdb
 
-        return table if self.inputs else duckdb.from_arrow(table)
+        return super().like(table) if self.inputs else duckdb.from_arrow(super().like(table))

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from calibrank.errors import ColumnNotFoundError, InputError
+from calibrank.io.build import decoded
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -95,13 +98,17 @@ class Table(ABC):
         return reading_file(self.inputs[0].name if len(self.inputs) == 1 else "the table")
 
     def like(self, table: pa.Table) -> Any:
-        """A result table as the kind that the caller gave."""
-        return table
+        """A result table as the kind that the caller gave. Dictionary columns become plain text."""
+        return decoded(table)
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(self.names)
 
     def lookup(self, name: str) -> str | None:
         """The exact name of the column meant by `name`, ignoring case and surrounding spaces if need be."""
         name = str(name)
-        matches = [name] * self.names.count(name)
+        matches = [name] * self._name_counts[name]
         if not matches:
             wanted = name.strip().casefold()
             matches = [known for known in self.names if known.strip().casefold() == wanted]

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, overload
+from typing import Any, ClassVar, overload
 
 import numpy as np
 
@@ -38,9 +38,10 @@ class HRTIResult(Result):
     findings: list[Finding] = field(default_factory=list)
     provenance: provenance.Provenance | None = None
 
+    JSON_NAMES: ClassVar = {"score": "hrti_score", "coverage_adjusted_score": "coverage_adjusted_hrti_score"}
+
     def to_dict(self) -> dict[str, Any]:
-        names = {"score": "hrti_score", "coverage_adjusted_score": "coverage_adjusted_hrti_score"}
-        return {names.get(key, key): value for key, value in super().to_dict().items()}
+        return {self.JSON_NAMES.get(key, key): value for key, value in super().to_dict().items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -171,7 +171,9 @@ def expected_calibration_error(
     `strategy="quantile"` fills the bins evenly, but keeps tied risks together. The other arguments are `roc_auc`'s.
     """
     bins, outcomes = Bins(n_bins, strategy), Outcomes(y, proba, "proba", data, event, nan_policy)
-    return (outcomes.whole(bins.gaps) if bins.by_quantile else outcomes.total(bins.gaps, BinGaps.merge)).calibration_error
+    return (
+        outcomes.whole(bins.gaps) if bins.by_quantile else outcomes.total(bins.gaps, BinGaps.merge)
+    ).calibration_error
 
 
 def calibration_curve(

@@ -51,7 +51,7 @@ def assess(y: Numbers, proba: Numbers, settings: Settings) -> Assessment | None:
     intercept, slope, n_clipped = _core.calibration_line(y, proba)
     uncertainty = sums.event_rate * (1 - sums.event_rate)
     observed_expected = ratio(sums.event_rate, sums.mean_risk)
-    on_log_scale = normal_interval(0.0, ratio(1 - sums.event_rate, order.positives), confidence)
+    on_log_scale = normal_interval(0.0, _log_ratio_variance(sums, observed_expected), confidence)
     summary = ModelSummary(
         n=sums.n,
         n_events=order.positives,
@@ -84,6 +84,15 @@ def assess(y: Numbers, proba: Numbers, settings: Settings) -> Assessment | None:
         _curves=_curves(order, positives_below, negatives_below),
     )
     return Assessment(summary, order, n_clipped)
+
+
+def _log_ratio_variance(sums: BinSums, observed_expected: float) -> float:
+    """The delta-method variance of log(O/E): the sum of (y - risk * O/E)², over O²."""
+    events, r = int(sums.events.sum()), observed_expected
+    # The events' summed risk is taken from the bins. It drops out altogether when O/E is 1.
+    risk_of_events = float(np.nansum(sums.events * sums.means()[0]))
+    squares = events * (1 - r * r) + r * r * sums.squared_error + 2 * r * (r - 1) * risk_of_events
+    return ratio(squares, events**2)
 
 
 def _bins(sums: BinSums, confidence: float) -> list[Bin]:

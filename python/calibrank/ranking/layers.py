@@ -140,7 +140,7 @@ class LayerAnalysis:
         sparse = float(actual.in_top[np.asarray(n_layers) <= 1].sum())
         if 2 * sparse > actual.size:
             message = f"{wording.amount(sparse)} of the top {actual.size} genes rest on a single layer of evidence."
-            yield Finding("sparse_top", message)
+            yield Finding("sparse_top", f"{message} No change of weights can move them, so the top only looks stable.")
 
     def _instability(self) -> Iterator[Finding]:
         worst = min(self.sensitivity, key=lambda move: move.top_overlap)

@@ -16,7 +16,7 @@ from calibrank.arguments import as_names, check_choice, check_flag
 from calibrank.errors import InputError
 from calibrank.genes.controls import Controls
 from calibrank.genes.sets import as_gene_set
-from calibrank.io.build import arrow_array, arrow_table
+from calibrank.io.build import arrow_array, arrow_table, decoded
 from calibrank.io.columns import as_numbers
 from calibrank.io.frames import open_table
 from calibrank.ranking.columns import gene_column, names_of_kind, score_column
@@ -52,13 +52,17 @@ class ManyValidation(Result):
     @property
     def table(self) -> pa.Table:
         """A row for each pair."""
-        shape = len(self.rankings), len(self.gene_sets)
-        rankings, sets = (arrow_array(index.ravel()) for index in np.indices(shape, dtype=np.int32))
-        names = {
-            "ranking": arrow_array(self.rankings).take(rankings),
-            "gene_set": arrow_array(self.gene_sets).take(sets),
+        return decoded(self._coded_table())
+
+    def _coded_table(self) -> pa.Table:
+        import pyarrow as pa
+
+        shape, names = (len(self.rankings), len(self.gene_sets)), {"ranking": self.rankings, "gene_set": self.gene_sets}
+        labels = {
+            name: pa.DictionaryArray.from_arrays(arrow_array(index.ravel()), arrow_array(names[name]), safe=False)
+            for name, index in zip(names, np.indices(shape, dtype=np.int32), strict=True)
         }
-        return arrow_table(names | {name: values.ravel() for name, values in self._columns.items()})
+        return arrow_table(labels | {name: values.ravel() for name, values in self._columns.items()})
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"pairs": plain(self.table.to_pylist())}
@@ -85,7 +89,7 @@ def validate_many(
     """
     options = {name: value for name, value in locals().items() if name not in ("table", "gene_sets")}
     sources = _open_all(table)
-    return sources[0].like(many_report(sources, gene_sets, **options).table)
+    return sources[0].like(many_report(sources, gene_sets, **options)._coded_table())
 
 
 def many_report(

@@ -109,7 +109,7 @@ def _mean(values: NDArray[np.float64], weights: NDArray[np.float64] | NDArray[np
 
 def matched_findings(side: Side, median: float, null: MatchedNull) -> Iterator[Finding]:
     covariates = wording.listing(list(null.balance))
-    if null.p_value >= _SIGNIFICANT:
+    if null.p_value >= _SIGNIFICANT and (median > 0.5) == (side == "positive"):
         yield Finding(
             "explained_by_covariates",
             f"The {side} controls rank no {null.alternative} than random genes matched on {covariates} "

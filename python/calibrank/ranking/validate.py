@@ -198,10 +198,12 @@ class _Run:
         self, score: str, placement: Placement, batch: Batch | None, columns: Mapping[str, Numbers]
     ) -> RankingValidation:
         survey, question = placement.survey, self.question
-        if not survey.n_rows:
-            raise InputError("The table has no rows, so there is no ranking to validate.")
+        if not survey.n_rows and self.source.inputs:
+            raise InputError(f"{self.source.inputs[0].name} has columns but no rows, so there is no ranking.")
         summaries, checks = question.answer(placement)
         findings = list(ranking_findings(placement, question, self.reading, summaries))
+        if batch is not None and self.match_on and survey.n_ranked > 1:
+            findings[:0] = self._add_matched_nulls(summaries, batch, placement, columns[score], columns)
         layers = sensitivity = None
         if batch is not None and self.weights:
             from calibrank.ranking.layers import LayerAnalysis
@@ -209,8 +211,6 @@ class _Run:
             analysis = LayerAnalysis(batch, question, {name: columns[name] for name in self.weights}, self.weights)
             layers, sensitivity = analysis.layers, analysis.sensitivity
             findings[:0] = analysis.findings(columns[score])
-        if batch is not None and self.match_on and survey.n_ranked > 1:
-            findings[:0] = self._add_matched_nulls(summaries, batch, placement, columns[score], columns)
         both = [members.everyone for members in question.members.values()]
         return RankingValidation(
             overall(check.verdict for check in checks),

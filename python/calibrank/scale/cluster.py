@@ -48,7 +48,7 @@ class DaskTable(Table):
     def like(self, table: pa.Table) -> Any:
         import dask.dataframe as dd
 
-        return dd.from_pandas(table.to_pandas(), npartitions=1)
+        return dd.from_pandas(super().like(table).to_pandas(), npartitions=1)
 
     def delayed(self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], Any]) -> list[Any]:
         """A task for each partition."""

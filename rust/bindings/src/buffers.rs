@@ -8,6 +8,7 @@ use calibrank_core::column::{NumberChunk, NumberType, Numbers, TextChunk, TextLa
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3_arrow::PyArrayReader;
 use pyo3_arrow::input::AnyArray;
 
 pub type NumpyArray<'py> = Bound<'py, PyUntypedArray>;
@@ -81,7 +82,9 @@ fn shared(buffer: &Buffer) -> Bytes {
 
 /// The chunks of an Arrow column, or `None` if its type is one that only its own library knows.
 pub fn arrow_chunks(column: &Bound<PyAny>) -> Option<Vec<ArrayData>> {
-    let chunked = column.extract::<AnyArray>().ok()?.into_chunked_array().ok()?;
+    // Streams are tried first, because asking a polars Series for the other interface is slow.
+    let stream = column.extract::<PyArrayReader>().map(AnyArray::Stream);
+    let chunked = stream.or_else(|_| column.extract::<AnyArray>()).ok()?.into_chunked_array().ok()?;
     Some(chunked.chunks().iter().map(|chunk| chunk.to_data()).collect())
 }
 

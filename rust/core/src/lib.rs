@@ -14,6 +14,8 @@ mod random;
 pub mod ranking;
 mod scratch;
 pub mod simd;
+#[cfg(test)]
+mod testing;
 
 pub use error::{Error, Result};
 pub use scratch::Scratch;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from calibrank.errors import InputError, require
@@ -38,6 +39,7 @@ def open_source(source: Source, sheet: str | None, table: str | None, gene_list:
 
 
 def open_folder(folder: Path) -> Table:
+    import pyarrow as pa
     import pyarrow.dataset as ds
     from pyarrow.fs import LocalFileSystem
 
@@ -58,7 +60,14 @@ def open_folder(folder: Path) -> Table:
             if opened.read(4) != b"PAR1":
                 raise InputError(f"A folder is read as one Parquet table, but {file.name} in {folder} is not Parquet.")
     options = {"filesystem": LocalFileSystem(), "partitioning": "hive", "partition_base_dir": root.as_posix()}
-    table = DatasetTable(ds.dataset([file.as_posix() for file in files], format="parquet", **options))
+    open_dataset = partial(ds.dataset, [file.as_posix() for file in files], format="parquet", **options)
+    # Arrow would take the first file's types, and narrow the others' values to fit.
+    first = open_dataset()
+    schemas = [first.schema, *(fragment.physical_schema for fragment in first.get_fragments())]
+    try:
+        table = DatasetTable(open_dataset(schema=pa.unify_schemas(schemas, promote_options="permissive")))
+    except pa.ArrowTypeError as error:
+        raise InputError(f"The files in {folder} are not parts of one table: {error}.") from error
     table.inputs = tuple(InputFile(file, name=f"{root.name}/{file.relative_to(root).as_posix()}") for file in files)
     return table
 
@@ -100,10 +109,11 @@ def _open_workbook(source: Source, sheet: str | None, gene_list: bool) -> Table:
     from calibrank.io.files.grid import GridTable
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content()), load_merged_cells=False)
-        names = [name for name in book.sheet_names if sheet is not None or book.get_sheet_by_name(name).height]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content()))
+        cells_of = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
+        names = [name for name in book.sheet_names if sheet is not None or cells_of(name).height]
         name = _choose("sheet", sheet, names, source.name)
-        cells = book.get_sheet_by_name(name)
+        cells = cells_of(name)
         rows = [[_cell_text(cell) for cell in row] for row in cells.to_python()]
     except CalamineError as error:
         cause = f"it is damaged, cut short, or a zip file that is not a workbook ({error})"

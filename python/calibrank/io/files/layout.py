@@ -19,6 +19,7 @@ Row: TypeAlias = tuple[int, list[str]]
 
 HEAD_ROWS = 200
 _CELLS_TYPED = 4000
+_CAPTION = re.compile(r"(suppl?(ement\w*|\.)? |extended )?(table|figure|fig\.|data( ?set)?) +S?\d", re.IGNORECASE)
 DEPMAP_SUFFIX = re.compile(r"\(\d+\)$")
 
 
@@ -61,6 +62,8 @@ def numeric_columns(rows: Sequence[list[str]], width: int) -> list[int]:
 
 def find_layout(rows: Sequence[Row], file: str, gene_list: bool) -> Layout:
     content = [row for row in rows if is_content(row[1])]
+    while len(content) > 1 and _CAPTION.match(" ".join(content[0][1])):
+        del content[0]
     if not content:
         raise InputError(f"{file} is empty: it has no rows besides comments and blank lines.")
     width = usual_width([cells for _, cells in content])
@@ -138,6 +141,8 @@ def _header_above_numbers(
 
 
 def _names_its_ids(cells: list[str], width: int, numeric: list[int], later: list[Row]) -> bool:
+    if len(cells) == width and later and not cells[0] and _counts_rows([row[0] for _, row in later]):
+        return True
     if len(cells) != width or not all(cells[column] for column in numeric) or not later:
         return False
     labels = [cell for column, cell in enumerate(cells) if column not in numeric]
@@ -182,8 +187,17 @@ def _header_above_text(content: list[Row], width: int, gene_list: bool) -> tuple
             continue
         unscored = not gene_list and any(cell and cell in MISSING_MARKS for cell in cells)
         has_header = any(map(is_id_heading, cells)) or not (gene_list or unscored) or len(cells) < width
+        has_header = has_header or _words_above_symbols(cells, content[index + 1 :])
         return (cells, index + 1) if has_header else (None, index)
     return None, 0
+
+
+def _words_above_symbols(cells: list[str], later: list[Row]) -> bool:
+    """Whether a row of plain words, such as "essential", heads ids that are written in capitals."""
+    are_words = (
+        all(cell.replace("_", "").isalpha() and not cell.isupper() for cell in cells) and len("".join(cells)) > 5
+    )
+    return are_words and sum(row[0].isupper() for _, row in later) > 0.9 * len(later)
 
 
 def _heads_list(cells: list[str], following: list[str]) -> bool:

@@ -68,8 +68,12 @@ def split_lines(file: str, content: bytes | mmap) -> Lines:
         try:
             rows = [cells for _, cells in head_of(lines) if is_content(cells)]
         except InputError:
+            # An open quote is reported when the lines are read, unless another separator makes sense of it.
+            best = best if best_fit[1] else lines
             continue
-        width = usual_width(rows) if rows else 0
+        if not rows:
+            return lines
+        width = usual_width(rows)
         if width < 2:
             continue
         if separator == "\t":

@@ -25,7 +25,7 @@ pub struct Numbers {
     number_type: NumberType,
     chunks: Chunked<NumberChunk>,
     nullable: bool,
-    /// All ones when lower scores are better. Keys are XORed with it, so that a greater key is always better.
+    /// All ones when lower scores are better. Keys are combined by XOR with it, so that a greater key is always better.
     flip: i64,
     /// Keys below this are raised to it.
     floor: i64,

@@ -18,7 +18,7 @@ pub const NO_SIGN: i8 = 4;
 /// The key of NaN. No other float has it.
 pub(super) const NAN_KEY: i64 = i64::MIN;
 /// How far ahead of the block being decoded the next bytes are asked for, so that memory works while kernels do.
-const PREFETCH_BYTES: usize = 2048;
+const PREFETCH_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberType {

@@ -27,7 +27,12 @@ impl Groups {
     /// Each gene's first row.
     pub fn first_rows(&self) -> impl Iterator<Item = u32> {
         let mut next = 0;
-        (0..).zip(&*self.codes).filter_map(move |(row, &code)| (code == next).then(|| (next += 1, row).1))
+        let is_first = move |(row, &code): (u32, &u32)| {
+            let first = code == next;
+            next += u32::from(first);
+            first.then_some(row)
+        };
+        (0..).zip(&*self.codes).filter_map(is_first)
     }
 }
 
@@ -159,11 +164,8 @@ pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
     for (row, code) in codes.iter_mut().enumerate() {
         let gene = groups.as_ref().map_or(row, |groups| groups.codes[row] as usize);
         if gene == renumbered.len() {
-            renumbered.push(if *code == NO_ID {
-                NO_ID
-            } else {
-                (first_rows.len() as u32, first_rows.push(row as u32)).0
-            });
+            renumbered.push(if *code == NO_ID { NO_ID } else { first_rows.len() as u32 });
+            first_rows.extend((*code != NO_ID).then_some(row as u32));
         }
         *code = renumbered[gene];
     }

@@ -84,9 +84,9 @@ pub(super) fn hash_block(
     let long = ids.words(rows.clone(), block);
     let n_unusual = vectorized!({
         if long {
-            hash_plain::<4>(block, hashes, unusual)
+            hash_plain::<4>(block, hashes, unusual);
         } else {
-            hash_plain::<2>(block, hashes, unusual)
+            hash_plain::<2>(block, hashes, unusual);
         }
         unusual.iter().map(|&flag| u16::from(flag)).sum::<u16>()
     });

@@ -100,7 +100,7 @@ impl Matcher {
     pub fn scan(&self, ids: &Texts, options: ScanOptions) -> Result<Scan> {
         let (groups, parts) = if options.find_repeats {
             find_groups(ids, options.marks_are_missing, |rows, block, hashes, seen| {
-                self.hash_rows(ids, rows, block, hashes, seen)
+                self.hash_rows(ids, rows, block, hashes, seen);
             })?
         } else {
             let scan_span = |span| {
@@ -114,8 +114,11 @@ impl Matcher {
         if let Some(groups) = &groups {
             // Genes are numbered as they first appear, so a first row is one with a higher code than all before it.
             let mut next = 0;
-            candidates
-                .retain(|&row| groups.codes[row as usize] >= next && (next = groups.codes[row as usize] + 1, true).1);
+            candidates.retain(|&row| {
+                let first = groups.codes[row as usize] >= next;
+                next = next.max(groups.codes[row as usize] + 1);
+                first
+            });
         }
         Ok(Scan { candidates, date_like: parts.into_iter().flat_map(|part| part.date_like).collect(), groups })
     }

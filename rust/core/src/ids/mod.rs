@@ -6,6 +6,8 @@ mod groups;
 mod hashing;
 mod matcher;
 mod spelling;
+#[cfg(test)]
+mod tests;
 
 pub use collapse::{Collapse, collapse};
 pub use groups::{Groups, NO_ID, factorize};

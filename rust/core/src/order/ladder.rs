@@ -1,33 +1,53 @@
 //! Finding where many keys fall among a fixed set of sorted keys.
 
 use super::grid::Grid;
-use super::tree::{MAX_TOP_LEVELS, Tree};
+#[cfg(target_arch = "x86_64")]
+use super::prefixes::Prefixes;
+use super::tree::Tree;
 use crate::column::{BLOCK, KeyBlock};
-use crate::simd::{self, Level, vectorized};
+use crate::simd::{self, Level, for_each_flagged, unrolled, vectorized};
+
+/// Rungs compared at once when a guess leaves several in question. More than that are a crowd.
+const WINDOW: usize = 8;
+
+/// A quick way to the first rung that may not be below a key. It gives an *entry*: twice that rung's index, plus 1 if
+/// the key has to be compared with more rungs than the guess itself settles.
+enum Guess {
+    /// Settles the key's order against all rungs.
+    #[cfg(target_arch = "x86_64")]
+    Prefixes(Prefixes),
+    /// Leaves one rung to compare with.
+    Grid(Grid),
+}
 
 /// Sorted, distinct keys, the *rungs*, arranged for searching.
 ///
 /// `n` rungs make `2n + 1` *slots*: slot `2i + 1` holds the keys equal to rung `i`, and slot `2i` those between rungs
-/// `i - 1` and `i`. One more slot takes the missing rows. A few rungs are searched as a tree. Many are looked up in a
-/// grid, and the tree then only serves the places where they crowd too closely for that.
+/// `i - 1` and `i`. One more slot takes the missing rows. A guess places most keys. Where the rungs crowd too closely
+/// for that, a tree takes over, so no distribution is much slower than another.
 pub struct Ladder {
     len: usize,
-    grid: Option<Grid>,
+    /// The highest slot that any key can have.
+    last_slot: u32,
+    guess: Option<Guess>,
     tree: Option<Tree>,
+    /// With a guess, the rungs and then a window of padding.
+    rungs: Vec<i64>,
 }
 
 impl Ladder {
-    /// `n_keys` is about how many keys will be looked up, which decides whether a grid repays its making.
+    /// `n_keys` is about how many keys will be looked up, which decides whether a guess repays its making.
     pub fn new(rungs: &[i64], n_keys: usize) -> Self {
         Self::at_level(rungs, n_keys, simd::level())
     }
 
     pub fn at_level(rungs: &[i64], n_keys: usize, level: Level) -> Self {
-        let tree_is_quicker = rungs.len() < if simd::has_avx512(level) { 1 << MAX_TOP_LEVELS } else { 8 };
-        let grid = (!tree_is_quicker && n_keys > 2 * rungs.len() + 4096).then(|| Grid::new(rungs));
-        let grid = grid.filter(|grid| 2 * grid.crowded_rungs < rungs.len());
-        let tree = grid.as_ref().is_none_or(|grid| grid.crowded_rungs > 0).then(|| Tree::new(rungs, level));
-        Self { len: rungs.len(), grid, tree }
+        let guess = (rungs.len() >= 8 && n_keys > 2 * rungs.len() + 2048).then(|| best_guess(rungs, level));
+        let guess = guess.filter(|(_, crowded)| 4 * crowded < rungs.len());
+        let tree = guess.as_ref().is_none_or(|(_, crowded)| *crowded > 0).then(|| Tree::new(rungs, level));
+        let padded = if guess.is_some() { [rungs, &[i64::MAX; WINDOW + 1]].concat() } else { Vec::new() };
+        let last_slot = 2 * rungs.len() as u32 - u32::from(rungs.last() == Some(&i64::MAX));
+        Self { len: rungs.len(), last_slot, guess: guess.map(|(guess, _)| guess), tree, rungs: padded }
     }
 
     /// The slot of missing rows, which is the last.
@@ -38,15 +58,16 @@ impl Ladder {
     /// Writes the slot of each key.
     pub fn slots(&self, keys: &[i64], slots: &mut [u32]) {
         let slots = &mut slots[..keys.len()];
-        if let Some(grid) = &self.grid {
-            for (keys, slots) in keys.chunks(BLOCK).zip(slots.chunks_mut(BLOCK)) {
-                grid.slots(keys, slots, self.tree.as_ref());
+        match (&self.guess, &self.tree) {
+            (Some(guess), _) => {
+                keys.chunks(BLOCK)
+                    .zip(slots.chunks_mut(BLOCK))
+                    .for_each(|(keys, slots)| self.settle(guess, keys, slots));
             }
-        } else if let Some(tree) = &self.tree {
-            tree.slots(keys, slots);
+            (None, tree) => tree.iter().for_each(|tree| tree.slots(keys, slots)),
         }
-        // The greatest possible key equals the padding without being a rung.
-        let last = 2 * self.len as u32;
+        // The greatest possible key equals the padding, which would carry it past its slot.
+        let last = self.last_slot;
         vectorized!([last] slots.iter_mut().for_each(|slot| *slot = last.min(*slot)));
     }
 
@@ -60,4 +81,68 @@ impl Ladder {
         }
         slots
     }
+
+    fn settle(&self, guess: &Guess, keys: &[i64], slots: &mut [u32]) {
+        let unsure = &mut [0u8; BLOCK][..keys.len()];
+        match guess {
+            #[cfg(target_arch = "x86_64")]
+            Guess::Prefixes(prefixes) => {
+                prefixes.entries(keys, slots);
+                let n_unsure = vectorized!({
+                    unsure.iter_mut().zip(&*slots).for_each(|(unsure, &entry)| *unsure = entry as u8 & 1);
+                    unsure.iter().map(|&flag| u16::from(flag)).sum::<u16>()
+                });
+                // With many ties, one comparison for every key is cheaper than a window for each that is unsure.
+                if usize::from(n_unsure) > keys.len() / 6 {
+                    self.compare_with_next(keys, slots, unsure, &mut [0; BLOCK]);
+                }
+            }
+            Guess::Grid(grid) => {
+                let spare = &mut [0; BLOCK];
+                grid.entries(keys, slots, spare);
+                self.compare_with_next(keys, slots, unsure, spare);
+            }
+        }
+        let mut crowded = Vec::new();
+        vectorized!(simd => for_each_flagged(simd, unsure, 1, #[inline(always)] |at| {
+            let (first, key) = (slots[at] / 2, keys[at]);
+            let window = &self.rungs[first as usize..][..=WINDOW];
+            slots[at] = 2 * first + super::tree::slot_among(simd, window, key);
+            if window[WINDOW] <= key {
+                crowded.push(at);
+            }
+        }));
+        if let Some(tree) = self.tree.as_ref().filter(|_| !crowded.is_empty()) {
+            // Whole groups are searched faster than a few keys one by one.
+            let (len, mut gathered, mut found) = (crowded.len().next_multiple_of(32), [0; BLOCK], [0; BLOCK]);
+            crowded.iter().zip(&mut gathered).for_each(|(&at, key)| *key = keys[at]);
+            tree.slots(&gathered[..len], &mut found[..len]);
+            crowded.iter().zip(found).for_each(|(&at, slot)| slots[at] = slot);
+        }
+    }
+
+    /// Turns entries into slots by comparing each key with its entry's rung, and flags the keys that may lie further up.
+    fn compare_with_next(&self, keys: &[i64], slots: &mut [u32], unsure: &mut [u8], next: &mut [i64; BLOCK]) {
+        let rungs = self.rungs.as_slice();
+        unrolled(slots, next, |entry, next| *next = rungs[entry as usize / 2]);
+        vectorized!({
+            for (((slot, unsure), &rung), &key) in slots.iter_mut().zip(unsure).zip(&*next).zip(keys) {
+                *unsure = *slot as u8 & u8::from(rung < key);
+                *slot = (*slot & !1) + u32::from(rung < key) + u32::from(rung <= key);
+            }
+        });
+    }
+}
+
+/// The quickest guess for these rungs, and how many of them it leaves in crowds.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn best_guess(rungs: &[i64], level: Level) -> (Guess, usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(prefixes) = Prefixes::new(rungs, level) {
+        let span = prefixes.span();
+        let crowds = rungs.chunk_by(|&a, &b| span.prefix(a) == span.prefix(b)).map(<[i64]>::len);
+        return (Guess::Prefixes(prefixes), crowds.filter(|&size| size > WINDOW).sum());
+    }
+    let (grid, crowded) = Grid::new(rungs, WINDOW as u32);
+    (Guess::Grid(grid), crowded)
 }

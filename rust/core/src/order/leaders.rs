@@ -1,7 +1,7 @@
 //! Finding equal values in cache, without probing and with few branches that could be mispredicted.
 
 use crate::scratch::reuse;
-use crate::simd::{for_each_flagged, unrolled, vectorized};
+use crate::simd::{for_each_flagged, vectorized};
 
 /// Every value writes its index into the table cell that it hashes to, and the first writer of a cell keeps it. A
 /// value that finds an equal one there has found its leader. The few that find another try again with a new hash.
@@ -9,14 +9,14 @@ use crate::simd::{for_each_flagged, unrolled, vectorized};
 pub(crate) struct Leaders {
     table: Vec<u32>,
     unsure: Vec<u8>,
-    leaders: Vec<u32>,
+    found: Vec<u32>,
     pending: Vec<u32>,
 }
 
 impl Leaders {
-    /// For each value, the index of the first that agrees with it in the bits of `mask`.
+    /// For each value, the index of the first that agrees with it in the bits of `mask`. Empty if all differ.
     pub(crate) fn find(&mut self, values: &[i64], mask: i64) -> &[u32] {
-        let (leaders, unsure) = (reuse(&mut self.leaders, values.len()), reuse(&mut self.unsure, values.len()));
+        let (leaders, unsure) = (reuse(&mut self.found, values.len()), reuse(&mut self.unsure, values.len()));
         let mut multiplier = 0x9e37_79b9_7f4a_7c15;
         first_writers(values, mask, multiplier, &mut self.table, leaders);
         let pending = &mut self.pending;
@@ -25,17 +25,19 @@ impl Leaders {
             unsure.iter_mut().zip(&*leaders).zip(0..u32::MAX).for_each(|((flag, &leader), index)| *flag = u8::from(leader != index));
             for_each_flagged(simd, unsure, 1, #[inline(always)] |index| pending.push(index as u32));
         });
-        let (mut again, mut found) = (Vec::new(), Vec::new());
+        let (mut again, mut found, mut any_equal) = (Vec::new(), Vec::new(), false);
         loop {
             let mut kept = 0;
             for at in 0..pending.len() {
-                let index = pending[at];
+                let (index, leader) = (pending[at], leaders[pending[at] as usize]);
+                let differs = (values[leader as usize] ^ values[index as usize]) & mask != 0;
+                any_equal |= !differs & (leader != index);
                 pending[kept] = index;
-                kept += usize::from((values[leaders[index as usize] as usize] ^ values[index as usize]) & mask != 0);
+                kept += usize::from(differs);
             }
             pending.truncate(kept);
             if kept == 0 {
-                return leaders;
+                return if any_equal { leaders } else { &[] };
             }
             multiplier = multiplier.wrapping_mul(0xd134_2543_de82_ef95);
             again.clear();
@@ -51,19 +53,37 @@ impl Leaders {
 fn first_writers(values: &[i64], mask: i64, multiplier: u64, table: &mut Vec<u32>, out: &mut [u32]) {
     let bits = (4 * values.len().max(1)).next_power_of_two().trailing_zeros().min(31);
     // The table is never cleared, since only cells written here are read.
-    let table = reuse(table, 1 << bits);
+    let narrow = u16::try_from(values.len()).is_ok();
+    let table = reuse(table, 1 << (bits - u32::from(narrow)));
     vectorized!([mask, multiplier, bits] {
         for (cell, &value) in out.iter_mut().zip(values) {
             let value = (value & mask) as u64;
             *cell = ((value ^ value >> 32).wrapping_mul(multiplier) >> (64 - bits)) as u32;
         }
     });
-    let (rest, groups) = out.as_rchunks::<8>();
+    // Indices of half the width keep more of the table in cache.
+    if narrow {
+        write_then_read(bytemuck::cast_slice_mut(table), out, |index| index as u16);
+    } else {
+        write_then_read(table, out, |index| index as u32);
+    }
+}
+
+#[inline(always)]
+fn write_then_read<T: Copy + Into<u32>>(table: &mut [T], cells: &mut [u32], entry: impl Fn(usize) -> T) {
+    let (rest, groups) = cells.as_rchunks_mut::<8>();
     for (group, cells) in groups.iter().enumerate().rev() {
         for lane in (0..8).rev() {
-            table[cells[lane] as usize] = (rest.len() + 8 * group + lane) as u32;
+            table[cells[lane] as usize] = entry(rest.len() + 8 * group + lane);
         }
     }
-    rest.iter().enumerate().rev().for_each(|(index, &cell)| table[cell as usize] = index as u32);
-    unrolled(values, out, |_, cell| *cell = table[*cell as usize]);
+    for (index, &cell) in rest.iter().enumerate().rev() {
+        table[cell as usize] = entry(index);
+    }
+    for cells in groups {
+        *cells = cells.map(|cell| table[cell as usize].into());
+    }
+    for cell in rest {
+        *cell = table[*cell as usize].into();
+    }
 }

@@ -3,6 +3,7 @@
 //! The keys of a bucket are a thin slice of the distribution, so they are nearly uniform. Spread over as many cells
 //! as there are keys, each has only its neighbours left to compare with. Crowded cells are ranked again on their own.
 
+use super::grid::Span;
 use crate::scratch::reuse;
 use crate::simd::{unrolled, vectorized};
 
@@ -40,7 +41,7 @@ impl Ranker {
             all.copy_from_slice(keys);
             return vectorized!([base] keys.iter_mut().for_each(|key| *key = count_among(all, *key, base)));
         }
-        self.sort_by_cell(keys, low, high.abs_diff(low));
+        self.sort_by_cell(keys, Span::new(low, high));
         let by_cell = &mut self.by_cell[..len];
         vectorized!(compare_neighbours(by_cell, keys, base));
         for &(start, count) in &self.crowded {
@@ -78,17 +79,10 @@ impl Ranker {
 
     /// A counting sort of `keys` into `by_cell`. Leaves each key's place in `places`, and lists the crowded cells.
     #[inline(never)]
-    fn sort_by_cell(&mut self, keys: &[i64], low: i64, range: u64) {
+    fn sort_by_cell(&mut self, keys: &[i64], span: Span) {
         let len = keys.len();
         let (places, cursors) = (reuse(&mut self.places, len), reuse(&mut self.cursors, len));
-        // The top 32 bits of the offset from `low`, scaled to the number of cells. Both steps keep the order.
-        let shift = range.leading_zeros();
-        let scale = (((len as u64) << 32) / (((range << shift) >> 32) + 1)) as u32;
-        vectorized!([low, shift, scale] {
-            for (cell, &key) in places.iter_mut().zip(keys) {
-                *cell = (((((key.wrapping_sub(low) as u64) << shift) >> 32) * u64::from(scale)) >> 32) as u32;
-            }
-        });
+        span.cells(len, keys, places);
         cursors.fill(0);
         unrolled(keys, places, |_, cell| cursors[*cell as usize] += 1);
         self.crowded.clear();

@@ -6,8 +6,12 @@ mod ladder;
 mod leaders;
 mod local;
 pub(crate) mod partition;
+#[cfg(target_arch = "x86_64")]
+mod prefixes;
 mod rank;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod ties;
 mod top;
 mod tree;

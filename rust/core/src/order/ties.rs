@@ -20,7 +20,7 @@ fn tie_term(sizes: impl Iterator<Item = u64>) -> f64 {
 /// For each key, how many later keys equal it if it is the first of its value, else 0.
 fn repeats(keys: &[i64], leaders: &mut Leaders) -> Vec<u32> {
     let leaders = leaders.find(keys, -1);
-    if leaders.iter().zip(0..).fold(true, |alone, (&leader, index)| alone & (leader == index)) {
+    if leaders.is_empty() {
         return Vec::new();
     }
     let mut repeats = vec![0; keys.len()];

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, Simd, dispatch, i64x8, prelude::*};
 
 /// The most binary levels worth searching in AVX-512 registers.
-pub(super) const MAX_TOP_LEVELS: u32 = 8;
+const MAX_TOP_LEVELS: u32 = 8;
 
 /// Eight keys in one cache line: the greatest key under each of eight children.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl Tree {
         Self { level, top, lower }
     }
 
-    /// Writes the slot of each key. The greatest possible key, which equals the padding, may get one too many.
+    /// Writes the slot of each key. The greatest possible key, which equals the padding, may get one beyond the last.
     pub(super) fn slots(&self, keys: &[i64], slots: &mut [u32]) {
         if self.lower.is_empty() {
             return self.search_top::<true>(keys, slots);
@@ -90,9 +90,14 @@ impl Tree {
             }
         }
         for (&key, index) in keys.iter().zip(slots) {
-            let (node, key): (i64x8<S>, _) = (rungs[*index as usize].0.simd_into(simd), i64x8::splat(simd, key));
-            let (below, equal) = (node.simd_lt(key).to_bitmask(), node.simd_eq(key).to_bitmask());
-            *index = (*index * 8 + below.count_ones()) * 2 + u32::from(equal != 0);
+            *index = *index * 16 + slot_among(simd, &rungs[*index as usize].0, key);
         }
     }
+}
+
+/// The slot of `key` among the first eight of these sorted rungs.
+#[inline(always)]
+pub(super) fn slot_among<S: Simd>(simd: S, rungs: &[i64], key: i64) -> u32 {
+    let (rungs, key) = (i64x8::from_slice(simd, &rungs[..8]), i64x8::splat(simd, key));
+    rungs.simd_lt(key).to_bitmask().count_ones() + rungs.simd_le(key).to_bitmask().count_ones()
 }

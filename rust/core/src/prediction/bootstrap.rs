@@ -23,6 +23,10 @@ impl Bootstrap {
     pub fn new(labels: &Numbers, risks: &Numbers, edges: &[f64]) -> Result<Self> {
         let (binner, mut block) = (Binner::new(labels, risks, edges)?, Block::default());
         let (mut rows, mut bin_ends) = (Vec::<u64>::new(), vec![0; binner.n_bins]);
+        // Enough for these rows and what is made of them, so that a shortage is an error here and not an abort later.
+        let needed = risks.len() * (8 + 8 + 12 + (4 + size_of::<Step>()) * parallel::threads());
+        crate::Scratch::<u8>::zeroed(needed)?;
+        rows.reserve_exact(risks.len());
         for range in blocks(0..risks.len()) {
             binner.read(range.clone(), &mut block)?;
             for at in (0..range.len()).filter(|&at| (block.bins[at] as usize) < binner.n_bins) {

@@ -1,5 +1,6 @@
 //! Many rankings of the same genes against many sets.
 
+use super::median::{ABSENT, LANES, Lanes, count_below, middle_sums};
 use super::{Cutoff, Ranked, Recall, SetSummary};
 use crate::column::Numbers;
 use crate::ids::{Collapse, Groups, collapse};
@@ -39,42 +40,76 @@ impl ManyRankings<'_> {
         }
         let mut figures: Vec<_> =
             out.chunks_mut(self.rankings.len() * n_sets).map(|all| all.chunks_mut(n_sets)).collect();
-        let jobs = self.rankings.iter().map(|scores| (scores, figures.iter_mut().filter_map(Iterator::next).collect()));
+        // Sixteen rankings are summarised at once, unless that would leave a thread without work.
+        let together = self.rankings.len().div_ceil(parallel::threads()).min(LANES);
+        let mut rows_of = |_| figures.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>();
+        let jobs = self.rankings.chunks(together).map(|group| (group, (0..group.len()).map(&mut rows_of).collect()));
         let work = self.rankings.iter().map(|scores| scores.len() + self.sets.members.len()).sum();
-        parallel::map(jobs, work, |(scores, out)| self.validate_one(scores, out)).into_iter().collect()
+        parallel::map(jobs, work, |(group, out)| self.validate_group(group, out)).into_iter().collect()
     }
 
-    fn validate_one(&self, scores: &Numbers, mut out: Vec<&mut [f64]>) -> Result<()> {
-        let collapsed = self.repeats.map(|(groups, how)| collapse(scores, groups, how)).transpose()?;
-        let (standings, ranked) = standings(collapsed.as_ref().unwrap_or(scores), &self.sets.genes)?;
-        let empty: Vec<_> = self.cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(ranked.n))).collect();
-        let (mut members, mut spare, mut recalls, mut start) = (Vec::new(), Vec::new(), empty.clone(), 0);
-        let all_scored = standings.iter().all(|standing| standing.tied > 0);
-        vectorized!({
-            for (set, &end) in self.sets.ends.iter().enumerate() {
-                members.clear();
-                members.extend(self.sets.members[start..end].iter().map(|&gene| standings[gene as usize]));
-                if !all_scored {
-                    members.retain(|member| member.tied > 0);
-                }
-                recalls.copy_from_slice(&empty);
-                let summary = SetSummary::of(&members, ranked, &mut recalls, &mut spare);
-                let figures = [members.len() as f64, summary.median_percentile, summary.auc, summary.p_value];
-                let figures = figures.into_iter().chain(recalls.iter().map(|recall| recall.expected()));
-                out.iter_mut().zip(figures).for_each(|(out, figure)| out[set] = figure);
-                start = end;
+    /// `out` is laid out by ranking, then figure, then set.
+    fn validate_group(&self, rankings: &[Numbers], mut out: Vec<Vec<&mut [f64]>>) -> Result<()> {
+        let mut ranks = Scratch::<Lanes>::zeroed(self.sets.genes.len())?;
+        let (mut wholes, mut limits) = (Vec::new(), vec![[[0; LANES]; 2]; self.cutoffs.len()]);
+        for (lane, scores) in rankings.iter().enumerate() {
+            let collapsed = self.repeats.map(|(groups, how)| collapse(scores, groups, how)).transpose()?;
+            let (standings, ranked) = standings(collapsed.as_ref().unwrap_or(scores), &self.sets.genes)?;
+            for (ranks, standing) in ranks.iter_mut().zip(&standings) {
+                ranks[lane] = if standing.tied == 0 { ABSENT } else { standing.doubled_rank() as u32 };
             }
-        });
+            let recall_at = |cutoff: &Cutoff| Recall::of(&standings, cutoff.rows(ranked.n), ranked.n);
+            let recalls: Vec<_> = self.cutoffs.iter().map(recall_at).collect();
+            for (limits, recall) in limits.iter_mut().zip(&recalls) {
+                [limits[0][lane], limits[1][lane]] = recall.rank_limits(ranked.n).map(|limit| limit as u32);
+            }
+            wholes.push((ranked, recalls));
+        }
+        let highest = wholes.iter().map(|(ranked, _)| 2 * ranked.n as u32).max().unwrap_or(0);
+        let (ranks, mut members, mut below, mut start) = (&*ranks, Vec::new(), limits.clone(), 0);
+        for (set, &end) in self.sets.ends.iter().enumerate() {
+            let (found, rank_sums, middles) = vectorized!(simd => {
+                members.clear();
+                members.extend(self.sets.members[start..end].iter().map(|&gene| ranks[gene as usize]));
+                for (below, &limits) in below.as_flattened_mut().iter_mut().zip(limits.as_flattened()) {
+                    *below = count_below(simd, &members, limits);
+                }
+                let found = count_below(simd, &members, [ABSENT; LANES]);
+                (found, lane_sums(&members), middle_sums(simd, &members, found, highest))
+            });
+            for (lane, ((ranked, recalls), out)) in wholes.iter().zip(&mut out).enumerate() {
+                let (found, absent) = (u64::from(found[lane]), members.len() as u64 - u64::from(found[lane]));
+                let summary =
+                    SetSummary::new(found, rank_sums[lane] - absent * u64::from(ABSENT), middles[lane], *ranked);
+                [out[0][set], out[1][set]] = [found as f64, summary.median_percentile];
+                [out[2][set], out[3][set]] = [summary.auc, summary.p_value];
+                for ((out, recall), below) in out[Self::FIGURES..].iter_mut().zip(recalls).zip(&below) {
+                    out[set] = recall.of_subset([0, 1].map(|limit| found - u64::from(below[limit][lane]))).expected();
+                }
+            }
+            start = end;
+        }
         Ok(())
     }
 }
 
+#[inline(always)]
+fn lane_sums(values: &[Lanes]) -> [u64; LANES] {
+    let mut sums = [0; LANES];
+    for values in values {
+        sums = std::array::from_fn(|lane| sums[lane] + u64::from(values[lane]));
+    }
+    sums
+}
+
 /// The standings of the chosen rows (`tied` is 0 for an unscored one), by whichever way is cheaper for their number.
 fn standings(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, Ranked)> {
+    // Reading a short column in order first brings it into cache for the scattered reads that follow.
+    let keys = (scores.len() as u64 <= EXACT_TIE_ROWS).then(|| scores.present_keys());
     let (standings, n) =
-        if rows.len() * 8 > scores.len() { by_ranking(scores, rows)? } else { by_counting(scores, rows) };
+        if rows.len() * 6 > scores.len() { by_ranking(scores, rows)? } else { by_counting(scores, rows) };
     let tie_term = if n <= EXACT_TIE_ROWS {
-        exact_tie_term(&scores.present_keys())
+        exact_tie_term(&keys.unwrap_or_else(|| scores.present_keys()))
     } else {
         let mut candidates = large_tie_candidates(scores, n);
         candidates.sort_unstable();

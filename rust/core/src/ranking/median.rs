@@ -1,32 +1,50 @@
-//! The median of a few hundred ranks, for callers that need thousands of them.
+//! The medians of sixteen lists of ranks at once, for callers that need very many.
 
-use std::ops::{Add, BitOr, Shl};
+use fearless_simd::{Simd, prelude::*, u32x16};
 
-/// Above this many values, selection beats counting.
-const COUNTING_LIMIT: usize = 4096;
+pub(super) const LANES: usize = 16;
+/// Stands in a lane for a value that is not there.
+pub(super) const ABSENT: u32 = u32::MAX;
 
-/// The sum of the two middle values (twice the middle one if the count is odd). None exceeds `limit`. May reorder.
-///
-/// It fixes one bit of the answer at a time by counting the values below. That is more comparisons than selection
-/// makes, but they run 16 or 32 at a time and never branch.
+/// One value for each of the lists that are worked on together.
+pub(super) type Lanes = [u32; LANES];
+
+/// How many values of each lane are below that lane's bound.
 #[inline(always)]
-pub(super) fn middle_sum<T>(values: &mut [T], limit: u64) -> u64
-where
-    T: Copy + Ord + From<bool> + Into<u64> + Add<Output = T> + BitOr<Output = T> + Shl<u32, Output = T>,
-{
-    let (upper_place, zero) = (values.len() / 2, T::from(false));
-    let count_below = |values: &[T], bound: T| values.iter().fold(zero, |n, &value| n + T::from(value < bound)).into();
-    let mut upper = zero;
-    if values.len() > COUNTING_LIMIT {
-        upper = *values.select_nth_unstable(upper_place).1;
-    } else {
-        for bit in (0..u64::BITS - limit.leading_zeros()).rev() {
-            let trial = upper | T::from(true) << bit;
-            upper = std::hint::select_unpredictable(count_below(values, trial) <= upper_place as u64, trial, upper);
+pub(super) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> Lanes {
+    let (bounds, zero, one): (u32x16<S>, _, _) =
+        (bounds.simd_into(simd), u32x16::splat(simd, 0), u32x16::splat(simd, 1));
+    let add =
+        |count: u32x16<S>, &values: &Lanes| u32x16::simd_from(simd, values).simd_lt(bounds).select(count + one, count);
+    let (pairs, rest) = values.as_chunks::<2>();
+    let (mut first, mut second) = (rest.iter().fold(zero, add), zero);
+    for [a, b] in pairs {
+        (first, second) = (add(first, a), add(second, b));
+    }
+    (first + second).into()
+}
+
+/// For each lane, the sum of its two middle values (twice the middle one if it has an odd number).
+///
+/// Lane `i` has `counts[i]` values, none above `limit`. The answer is fixed one bit at a time by counting the values
+/// below it. That is more comparisons than selection makes, but they run sixteen at a time and never branch.
+#[inline(always)]
+pub(super) fn middle_sums<S: Simd>(simd: S, values: &[Lanes], counts: Lanes, limit: u32) -> [u64; LANES] {
+    let mut upper = [0; LANES];
+    for bit in (0..u32::BITS - limit.leading_zeros()).rev() {
+        let below = count_below(simd, values, upper.map(|upper| upper | 1 << bit));
+        for lane in 0..LANES {
+            upper[lane] |= u32::from(below[lane] <= counts[lane] / 2) << bit;
         }
     }
-    if values.len() % 2 == 1 || values.iter().filter(|&&value| value < upper).count() < upper_place {
-        return 2 * upper.into();
+    let (below, bounds, mut lower) =
+        (count_below(simd, values, upper), u32x16::simd_from(simd, upper), u32x16::splat(simd, 0));
+    for &values in values {
+        let values = u32x16::simd_from(simd, values);
+        lower = values.simd_lt(bounds).select(lower.max(values), lower);
     }
-    upper.into() + values.iter().fold(zero, |lower, &value| lower.max(if value < upper { value } else { zero })).into()
+    let lower: Lanes = lower.into();
+    std::array::from_fn(|lane| {
+        u64::from(upper[lane]) + u64::from(if 2 * below[lane] == counts[lane] { lower[lane] } else { upper[lane] })
+    })
 }

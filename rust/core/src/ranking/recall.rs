@@ -2,7 +2,7 @@
 
 use crate::column::Numbers;
 use crate::order::partition::sample_keys;
-use crate::order::walk_steps;
+use crate::order::{Standing, walk_steps};
 use crate::{Result, order::Classes};
 
 /// The size of the top of a list: `numerator` rows, or that share of the ranked rows if there is a denominator.
@@ -43,6 +43,30 @@ impl Recall {
         if !fits & (better < self.k) & (controls > 0) {
             (self.straddling, self.tied, self.places) = (self.straddling + controls, tied, self.k - better);
         }
+    }
+
+    /// The recall of the genes with these standings. Those that are not ranked, with `tied` 0, are skipped.
+    pub fn of(members: &[Standing], k: u64, n_ranked: u64) -> Self {
+        let mut recall = Self::new(k);
+        for member in members {
+            recall.add(u64::from(member.tied > 0), n_ranked - member.worse - member.tied, member.tied);
+        }
+        recall
+    }
+
+    /// For a subset of the genes of this recall: the doubled rank from which they are not outside, and from which inside.
+    pub(super) fn rank_limits(self, n_ranked: u64) -> [u64; 2] {
+        if self.straddling == 0 {
+            // A block that holds no member may straddle the cutoff, but then no member's rank lies within that block.
+            return [(2 * n_ranked.saturating_sub(self.k)).saturating_sub(1); 2];
+        }
+        let block = Standing { worse: n_ranked + self.places - self.k - self.tied, tied: self.tied };
+        [block.doubled_rank(), block.doubled_rank() + 1]
+    }
+
+    /// The recall of such a subset, given how many of it reach each of the [`rank_limits`](Self::rank_limits).
+    pub(super) fn of_subset(self, [not_outside, inside]: [u64; 2]) -> Self {
+        Self { inside, straddling: not_outside - inside, ..self }
     }
 
     fn merge(self, other: Self) -> Self {

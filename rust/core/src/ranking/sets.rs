@@ -1,6 +1,5 @@
 //! What a set's standings say of it: median percentile, AUC, p-value and recall.
 
-use super::median::middle_sum;
 use super::recall::{Cutoff, Recall};
 use crate::order::{Standing, Step, Ties, Walk, exact_tie_term, large_tie_term, standings_of_slots};
 use crate::prediction::Discrimination;
@@ -32,29 +31,16 @@ pub struct SetSummary {
 }
 
 impl SetSummary {
-    /// Summarises the members of a set and adds them to each of `recalls`. `spare` is working space.
-    #[inline(always)]
-    pub fn of(members: &[Standing], ranked: Ranked, recalls: &mut [Recall], spare: &mut Vec<u32>) -> Self {
-        for recall in recalls {
-            members.iter().for_each(|member| recall.add(1, ranked.n - member.worse - member.tied, member.tied));
-        }
-        if members.is_empty() {
+    /// From the number of members, and the sums of all their doubled ranks and of the two middle ones.
+    pub(super) fn new(members: u64, rank_sum: u64, middle_sum: u64, ranked: Ranked) -> Self {
+        if members == 0 {
             return Self { median_percentile: f64::NAN, auc: f64::NAN, p_value: f64::NAN };
         }
-        let (ranks, limit) = (members.iter().map(|member| member.doubled_rank()), 2 * ranked.n);
-        let middle = if u32::try_from(limit).is_ok() {
-            spare.clear();
-            spare.extend(ranks.clone().map(|rank| rank as u32));
-            middle_sum(spare, limit)
-        } else {
-            middle_sum(&mut ranks.clone().collect::<Vec<u64>>(), limit)
-        };
-        let m = members.len() as u64;
         // The rank sum also counts the m(m - 1)/2 pairs within the set.
-        let doubled_wins = ranks.sum::<u64>().wrapping_sub(m * (m - 1));
-        let auc = doubled_wins as f64 / (2.0 * m as f64 * (ranked.n - m) as f64);
-        let median_percentile = middle as f64 / (4 * (ranked.n.max(2) - 1)) as f64;
-        Self { median_percentile, auc, p_value: mann_whitney_p(auc, m, ranked) }
+        let doubled_wins = rank_sum.wrapping_sub(members * (members - 1));
+        let auc = doubled_wins as f64 / (2.0 * members as f64 * (ranked.n - members) as f64);
+        let median_percentile = middle_sum as f64 / (4 * (ranked.n.max(2) - 1)) as f64;
+        Self { median_percentile, auc, p_value: mann_whitney_p(auc, members, ranked) }
     }
 }
 
@@ -83,8 +69,12 @@ impl Standings {
         let mut rungs = rungs.to_vec();
         rungs.sort_unstable();
         let members: Vec<_> = rungs.into_iter().map(|rung| self.by_rung[rung as usize]).collect();
-        let mut recalls: Vec<_> = cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(self.ranked.n))).collect();
-        let summary = SetSummary::of(&members, self.ranked, &mut recalls, &mut Vec::new());
+        let recalls =
+            cutoffs.iter().map(|cutoff| Recall::of(&members, cutoff.rows(self.ranked.n), self.ranked.n)).collect();
+        let rank = |at: usize| members.get(at).map_or(0, |member| member.doubled_rank());
+        let middle_sum = rank(members.len() / 2) + rank(members.len().saturating_sub(1) / 2);
+        let summary =
+            SetSummary::new(members.len() as u64, (0..members.len()).map(rank).sum(), middle_sum, self.ranked);
         let variance = Discrimination::of::<true>(Walk::whole(&steps_of_set(&members, self.ranked.n))).variance();
         (summary, variance, recalls)
     }

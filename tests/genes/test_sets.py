@@ -1,0 +1,133 @@
+import gzip
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import calibrank as cr
+from calibrank.genes.sets import as_gene_set
+
+GENES = ("TP53", "NA", "ID1")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "TP53\nNA\nID1\n",
+        "TP53 \r\n\r\nNA\r\nID1\r\nTP53",
+        "Gene\nTP53\nNA\nID1\n",
+        "Gene symbol\nTP53\nNA\nID1\n",
+        "essential\nTP53\nNA\nID1\n",
+        "GeneID\nTP53\nNA\nID1\n",
+        "# a GRP comment\nTP53\nNA\nID1\n",
+        "Table S2. Known genes\n\nsymbol\nTP53\nNA\nID1\n",
+        "From the second screen\nTP53\nNA\nID1\n",
+        "TP53, NA, ID1\n",
+        "TP53 NA ID1\n",
+        "TP53\tNM_1\nNA\tNM_2\nID1\tNM_3\n",
+        "ENTREZ_ID\tGENE\tnote\n7157\tTP53\ta b\n1\tNA\t\n3397\tID1\tc\n",
+        '"","x"\n"1","TP53"\n"2","NA"\n"3","ID1"\n',
+        "#gene\tsource\nTP53\tpaper\nNA\tpaper\nID1\tpaper\n",
+        "\ufeffTP53\nNA\nID1\n",
+    ],
+)
+def test_lists_as_people_write_them(content, tmp_path):
+    (path := tmp_path / "known.txt").write_bytes(content.encode())
+    assert cr.read_gene_set(path).sources == {"known": GENES}
+
+
+@pytest.mark.parametrize(
+    ("content", "genes"),
+    [
+        ("AAMP (14)\nABCE1 (6059)\n", ("AAMP (14)", "ABCE1 (6059)")),
+        ("7157\n672\n", ("7157", "672")),
+        ("entrez\n7157\n672\n", ("7157", "672")),
+        ("GENE1\nGENE2\n", ("GENE1", "GENE2")),
+        ("PAR1\nPAR2\n", ("PAR1", "PAR2")),
+        ("TP53\n", ("TP53",)),
+        ("TP53\nNA\nNA\n", ("TP53",)),
+    ],
+)
+def test_ids_are_not_mistaken_for_anything_else(content, genes, tmp_path):
+    (path := tmp_path / "known.txt").write_text(content)
+    assert cr.read_gene_set(path).genes == genes
+
+
+def test_choosing_a_column(tmp_path):
+    (path := tmp_path / "table.csv").write_text("up,down\nA,B\nC,\n")
+    assert as_gene_set(f"{path}::Down", "positive").sources == {"down": ("B",)}
+    (path := tmp_path / "table.csv").write_text("up,down,p\nA,B,0.5\nC,,0.25\n")
+    with pytest.raises(ValueError, match="::COLUMN"):
+        cr.read_gene_set(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("sets.gmt", "one\tabout it\tA\tB\t\n\ntwo\t\tB\tC\tNA\n"),
+        ("sets.gmt.gz", "one\tna\tA\tB\r\ntwo\tna\tB\tC\tNA"),
+        ("sets.gmx", "one\ttwo\nna\tna\nA\tB\nB\tC\n\tNA\n"),
+        ("sets.gmx", "one\ttwo\n\t\nA\tB\nB\tC\n\tNA\n"),
+    ],
+)
+def test_collections(name, content, tmp_path):
+    (path := tmp_path / name).write_bytes(gzip.compress(content.encode()) if name.endswith("gz") else content.encode())
+    assert cr.read_gene_set(path).sources == {"one": ("A", "B"), "two": ("B", "C", "NA")}
+    assert cr.read_gene_set(path, "TWO").genes == ("B", "C", "NA")
+    with pytest.raises(ValueError, match="no set 'three'"):
+        cr.read_gene_set(path, "three")
+
+
+def test_sets_combine_keep_their_sources_and_survive_gmt(tmp_path):
+    genes = cr.GeneSet(["A", " B", "A"], "x") | cr.GeneSet({"x": ["C"], '"y" set': ["B"]}) | cr.GeneSet(["C"], "x")
+    assert (genes.sources, len(genes)) == ({"x": ("A", "B"), "x (2)": ("C",), '"y" set': ("B",)}, 3)
+    genes.write_gmt(tmp_path / "out.gmt")
+    assert cr.read_gene_set(tmp_path / "out.gmt") == genes == pickle.loads(pickle.dumps(genes))
+    with pytest.raises(ValueError, match="tab or line break"):
+        cr.GeneSet(["A\tB"]).write_gmt(tmp_path / "bad.gmt")
+    with pytest.raises(ValueError, match="is an input"):
+        cr.read_gene_set(tmp_path / "out.gmt").write_gmt(tmp_path / "out.gmt")
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ["A", None, "B", ""],
+        {"B", "A"},
+        np.array(["A", "B"]),
+        pd.Series(["A", "B", np.nan]),
+        pl.Series(["A", "B"]),
+        iter("AB"),
+        pd.Index(["A", "B"]),
+    ],
+)
+def test_any_collection_of_ids_is_a_set(ids):
+    assert as_gene_set(ids, "positive").genes == ("A", "B")
+
+
+def test_lists_and_mappings_of_sets(tmp_path):
+    (path := tmp_path / "mine.txt").write_text("A\n")
+    assert list(as_gene_set(["housekeeping", str(path), cr.GeneSet(["B"], "b")], "positive").sources) == [
+        "housekeeping",
+        "mine",
+        "b",
+    ]
+    assert len(as_gene_set({"usher": "omim_usher", "mine": path}, "positive")) == 11
+    for bad, message in [
+        ("TP53", "neither a file nor a built-in"),
+        ([], "no genes"),
+        (["absent.txt"], "neither a file"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            as_gene_set(bad, "positive")
+
+
+def test_built_in_sets():
+    assert {name: len(cr.builtin_set(name)) for name in cr.BUILTIN_NAMES} == {
+        "omim_usher": 10,
+        "syscilia_scgs_v2": 28,
+        "housekeeping": 13,
+    }
+    assert "refuted" in cr.builtin_set("omim_usher").citations["omim_usher"]

@@ -1,0 +1,200 @@
+import hashlib
+import json
+import re
+import runpy
+import shutil
+from html.parser import HTMLParser
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+from playwright.sync_api import sync_playwright
+from samples import cohort, genome
+
+import calibrank as cr
+from calibrank.demo import run_demo
+from calibrank.genes.listing import list_sets
+
+SCHEMA = Path(__file__).parents[2] / "docs/schema.json"
+HOSTILE = '_<b>$\\frac{$|*x*[a](b)\x1b&lt;基因"'
+
+
+def results_named(name):
+    """One result of every kind, with `name` wherever a user's text can go."""
+    (table, controls), (y, proba) = genome(n=300, n_controls=10), cohort(n=300)
+    table = {"gene": [name, *table["gene"][1:]], name: table["score"], "other": proba}
+    sets = {name: [name, *controls[1:5], name + "?"], "second": controls[5:]}
+    extras = {"layers": {name: 1, "other": 1}, "match_on": "other", "n_draws": 99}
+    risks = {"y": y, name: proba, "other": proba[::-1], "site": [name, "b"] * 150}
+    tests = {
+        "intervention": [name, "b"],
+        "expected_direction": [1, -1],
+        "observed_direction": [1, 1],
+        "mean_absolute_risk_change": [0.1, 0.2],
+    }
+    events = {
+        "key_event": [name, "b"],
+        "conservation": ["conserved", name],
+        "human_activation": [1, 0],
+        "rodent_activation": [1, 1],
+        "chemical": [name, "b"],
+    }
+    return [
+        cr.validate_ranking(table, score=name, positive=sets, negative=table["gene"][50:70], **extras),
+        cr.compare_rankings(table, [name, "other"], positive=sets),
+        cr.many_report(table, sets),
+        cr.validate_model(risks, outcome="y", prediction=[name, "other"], by="site", n_resamples=50),
+        cr.coherence_report(tests),
+        cr.pathway_report({"feature": ["a", "b"], "value": [1, 2]}, {"a": name}, importance_column="value"),
+        cr.expectation_report(risks, group="site", control="b", expectations=[(name, name, 1)]),
+        cr.human_relevance_transfer_index(events),
+        cr.human_relevance_transfer_index(events, by="chemical"),
+        list_sets([sets]),
+    ]
+
+
+def degenerate_results():
+    nothing = {"key_event": [], "conservation": [], "human_activation": [], "rodent_activation": []}
+    return [
+        cr.validate_ranking({"gene": [], "score": []}, positive=["A"], negative=["B"]),
+        cr.validate_ranking(
+            {"gene": ["A"], "score": [np.inf], "b": [None]},
+            positive=["A"],
+            layers={"score": 1, "b": 1},
+            match_on="b",
+            k=[],
+        ),
+        cr.validate_ranking({"gene": ["A", "B"], "score": [1, 1], "b": [None, None]}, positive=["A"], match_on="b"),
+        cr.compare_rankings({"gene": ["A", "B"], "a": [1, None], "b": [None, 1]}, ["a", "b"], negative=["A"]),
+        cr.many_report({"gene": ["A"], "score": [1]}, ["B"]),
+        cr.validate_model({"y": [0], "p": [0]}, outcome="y", prediction="p", n_resamples=20),
+        cr.validate_model({"y": [1, 1], "p": [1, None], "q": [None, 0]}, outcome="y", prediction=["p", "q"]),
+        cr.coherence_report({"intervention": ["a"], "expected_direction": [0], "observed_direction": [None]}),
+        cr.pathway_report({"feature": ["a"], "value": [-1]}, {}, importance_column="value"),
+        cr.human_relevance_transfer_index(nothing),
+    ]
+
+
+RESULTS = results_named(HOSTILE)
+each_result = pytest.mark.parametrize("result", RESULTS, ids=lambda result: type(result).__name__)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [
+            value for name, value in attrs if name.endswith(("href", "src")) and not value.startswith(("#", "data:"))
+        ]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@each_result
+def test_a_users_text_stays_text(result):
+    shown = HOSTILE.replace("\x1b", " ")
+    for html in (
+        result.to_html(),
+        result._repr_html_(),
+        MarkdownIt("gfm-like", {"linkify": False}).render(result.to_markdown()),
+    ):
+        page = Page(html)
+        assert shown in page.text
+        assert not page.tags & {"b", "em", "a", "script"}
+        assert not page.links
+    assert "\x1b" not in repr(result)
+    assert "<b>" not in result.to_multiqc()
+
+
+def test_a_dollar_in_a_label_is_drawn_as_a_dollar():
+    assert "$a$ (AUC" in Page(results_named("$a$")[3].to_html()).text
+
+
+@pytest.mark.parametrize(
+    "result", [*RESULTS, *degenerate_results(), run_demo()], ids=lambda result: type(result).__name__
+)
+def test_every_result_follows_the_schema_and_renders(result):
+    schema = json.loads(SCHEMA.read_text())
+    jsonschema.validate(
+        json.loads(result.to_json()), {**schema, "anyOf": [{"$ref": f"#/$defs/{type(result).__name__}"}]}
+    )
+    assert json.loads(result.to_json()) == result.to_dict()
+    assert result.to_html().count("<svg") == len(result.figures())
+    assert f"calibrank {cr.__version__}" in result.methods()
+    assert not re.search(r"\bnan\b", repr(result) + result.to_markdown())
+
+
+def test_the_stored_schema_is_current():
+    assert runpy.run_path(str(SCHEMA.parents[1] / "scripts/write_schema.py"))["schema"]() == json.loads(
+        SCHEMA.read_text()
+    )
+
+
+def test_pages_do_not_grow_with_the_data():
+    n = 1_000_000
+    y, proba = cohort(n=n)
+    model = cr.validate_model({"y": y, "p": proba}, outcome="y", prediction="p", n_bins=5000)
+    ranking = cr.validate_ranking(
+        {"gene": np.arange(n), "score": proba}, positive=np.arange(50_000), negative=np.arange(n - 9999, n + 9999)
+    )
+    assert max(len(result.to_html()) for result in (model, ranking)) < 700_000
+
+
+def test_provenance_names_inputs_without_their_folder(tmp_path):
+    (table, controls), path, known = genome(), tmp_path / "scores.csv", tmp_path / "known.txt"
+    pd.DataFrame(table).to_csv(path, index=False)
+    known.write_text("\n".join(controls))
+    result = cr.validate_ranking(path, positive=known, match_on="score", seed=7)
+    want = [{"name": file.name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()} for file in (path, known)]
+    path.write_text("changed")
+    assert (result.to_dict()["provenance"]["inputs"], result.provenance.seed) == (want, 7)
+    assert tmp_path.name not in result.to_json() + result.to_html() + result.to_markdown()
+
+
+def test_a_large_file_that_changed_before_it_was_hashed_gets_no_hash(tmp_path, monkeypatch):
+    monkeypatch.setattr("calibrank.provenance._EAGER_HASH_BYTES", 0)
+    (path := tmp_path / "scores.csv").write_text("gene,score\nA,1\n")
+    result = cr.validate_ranking(path, positive=["A"])
+    path.write_text("gene,score\nA,22\n")
+    assert result.provenance.inputs[0].sha256 is None
+
+
+def test_files_are_written_whole_or_not_at_all_and_never_over_an_input(tmp_path, monkeypatch):
+    (path := tmp_path / "scores.csv").write_text("gene,score\nA,1\n")
+    (tmp_path / "link.json").symlink_to(path)
+    (report := tmp_path / "report.json").write_text("old")
+    result = cr.validate_ranking(path, positive=["A"])
+    with pytest.raises(ValueError, match="is an input"):
+        result.to_json(tmp_path / "link.json")
+
+    def disk_full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("pathlib.Path.replace", disk_full)
+    with pytest.raises(ValueError, match="No space left"):
+        result.to_json(report)
+    assert (report.read_text(), len(list(tmp_path.iterdir()))) == ("old", 3)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_in_a_browser(tmp_path):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for result, width in [(run_demo(), 1280), (run_demo(), 375), (RESULTS[0], 375)]:
+            result.to_html(tmp_path / "report.html")
+            page, requests, problems = browser.new_page(viewport={"width": width, "height": 800}, offline=True), [], []
+            page.on("request", lambda request, seen=requests: seen.append(request.url))
+            page.on("console", lambda message, seen=problems: seen.append(message.text))
+            page.goto((tmp_path / "report.html").as_uri())
+            assert (len(requests), problems) == (1, [])
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.locator(".tag").first.bounding_box()["y"] < 400
+            assert min(figure.bounding_box()["width"] for figure in page.locator("figure svg").all()) > 300
