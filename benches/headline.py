@@ -1,14 +1,13 @@
 """Each main function against its fastest peers: on ten million rows, and on one genome."""
 
+import calibrank as cr
 import numpy as np
 import peers
 import polars as pl
 import rapidstats
 import synthetic
-from harness import ROWS, race, race_heading
-
-import calibrank as cr
 from calibrank import _core
+from harness import ROWS, race, race_heading
 
 
 def _median(table: object, controls: list[str]) -> float:

@@ -9,15 +9,14 @@ from collections import abc
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 import calibrank
+import numpy as np
 from calibrank import provenance
 from calibrank.demo import Demo
 from calibrank.genes.listing import SetListing
 from calibrank.ranking.result import ControlGene, ControlGenes
 from calibrank.results import SCHEMA_VERSION, Result
+from numpy.typing import NDArray
 
 PUBLIC = {name: getattr(calibrank, name) for name in calibrank.__all__}
 RESULTS = [kind for kind in [*PUBLIC.values(), Demo, SetListing] if inspect.isclass(kind) and issubclass(kind, Result)]

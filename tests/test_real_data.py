@@ -1,11 +1,10 @@
 """Other people's files, where they lie beside the project."""
 
+import calibrank as cr
 import pandas as pd
 import pytest
-from samples import SHARED, codes, needs_real_data
-
-import calibrank as cr
 from calibrank.io.columns import numbers_in
+from samples import SHARED, codes, needs_real_data
 
 pytestmark = needs_real_data
 

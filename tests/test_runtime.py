@@ -10,13 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import calibrank as cr
 import numpy as np
 import pyarrow as pa
 import pytest
-from samples import cohort
-
-import calibrank as cr
 from calibrank import _core
+from samples import cohort
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

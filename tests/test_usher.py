@@ -5,7 +5,6 @@ import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
-
 from calibrank import usher
 
 KNOWN = sorted(usher.OMIM_USHER_GENES | usher.SYSCILIA_SCGS_V2_CORE)

@@ -114,6 +114,9 @@ class Texts:
     def factorize(self) -> tuple[_Rows, tuple[str, ...]]:
         """Each row's position in `distinct()` (`NO_ID` if it is missing), and `distinct()`."""
 
+    def encode(self) -> tuple[_Rows, Texts]:
+        """As `factorize`, without making a Python string of each text."""
+
 @final
 class Groups:
     """The gene of each row."""

@@ -122,7 +122,7 @@ def _table_of(store: Any) -> Any:
 
 
 def _validate(store: Any, genes: Any, cutoffs: Iterable[int] = _ABSOLUTE_CUTOFFS) -> tuple[ControlSummary, int]:
-    k = [*cutoffs, *_PERCENT_CUTOFFS]
+    k: list[int | str] = [*cutoffs, *_PERCENT_CUTOFFS]
     result = validate_ranking(_table_of(store), positive=genes, gene="gene_symbol", score="composite_score", k=k)
     return result.sides["positive"], result.n_ranked
 

@@ -6,13 +6,12 @@ import sys
 import time
 from pathlib import Path
 
+import calibrank as cr
 import pandas as pd
 import pytest
+from calibrank.cli import main
 from click.testing import CliRunner
 from samples import cohort, genome
-
-import calibrank as cr
-from calibrank.cli import main
 
 
 @pytest.fixture(autouse=True)

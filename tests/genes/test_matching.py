@@ -1,7 +1,6 @@
+import calibrank as cr
 import pytest
 from samples import codes
-
-import calibrank as cr
 
 CUSTOM = """HGNC ID\tApproved symbol\tStatus\tPrevious symbols\tAlias symbols\tNCBI Gene ID\tEnsembl ID(supplied by Ensembl)
 11998\tTP53\tApproved\t\tp53, LFS1, SHARED\t7157\tENSG00000141510

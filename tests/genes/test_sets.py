@@ -1,12 +1,11 @@
 import gzip
 import pickle
 
+import calibrank as cr
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-
-import calibrank as cr
 from calibrank.genes.sets import as_gene_set
 
 GENES = ("TP53", "NA", "ID1")

@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+import calibrank as cr
 import duckdb
 import numpy as np
 import oracle
@@ -7,10 +8,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from samples import NUMBER_TYPES, genome, number_layouts, text_layouts, typed_values, without_provenance
-
-import calibrank as cr
 from calibrank.io.columns import as_texts
+from samples import NUMBER_TYPES, genome, number_layouts, text_layouts, typed_values, without_provenance
 
 
 @pytest.mark.parametrize("dtype", NUMBER_TYPES)

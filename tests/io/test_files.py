@@ -3,14 +3,13 @@ import gzip
 import os
 import threading
 
+import calibrank as cr
 import duckdb
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlwt
-
-import calibrank as cr
 from calibrank.io.columns import numbers_in, texts_in
 
 GENES, SCORES = ["nan", "NA", "AAMP", "w", "y"], [3.5, -2.25, 1e-7, 1200.0, None]

@@ -3,14 +3,13 @@
 import os
 from contextlib import suppress
 
+import calibrank as cr
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-
-import calibrank as cr
 from calibrank.io.columns import as_numbers, as_texts
 from calibrank.io.files.grid import GridTable
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 CASES = int(os.environ.get("CALIBRANK_FUZZ", "0"))
 fuzz = settings(

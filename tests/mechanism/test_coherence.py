@@ -1,6 +1,7 @@
 import math
 from types import SimpleNamespace
 
+import calibrank as cr
 import duckdb
 import numpy as np
 import oracle
@@ -13,8 +14,6 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-
-import calibrank as cr
 
 WEIGHTED = [
     cr.effect_weighted_biological_coherence,

@@ -2,14 +2,13 @@
 
 import math
 
+import calibrank as cr
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
 from samples import codes
 from scipy import stats
-
-import calibrank as cr
 
 
 def importances(**values):

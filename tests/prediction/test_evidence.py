@@ -3,18 +3,17 @@
 import itertools
 import math
 
+import calibrank as cr
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from samples import codes, cohort
-from scipy import optimize, special, stats
-from sklearn import isotonic, metrics
-
-import calibrank as cr
 from calibrank import _core
 from calibrank.io.columns import as_numbers
 from calibrank.stats import critical_t, wilson_interval
+from samples import codes, cohort
+from scipy import optimize, special, stats
+from sklearn import isotonic, metrics
 
 
 def model_of(y, proba, **options):

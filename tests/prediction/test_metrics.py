@@ -1,11 +1,10 @@
+import calibrank as cr
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
 from samples import SHAPES, cohort
 from sklearn import metrics
-
-import calibrank as cr
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -1,14 +1,13 @@
 """Intervals, matched nulls, layers and comparisons. The simulations are seeded, with bounds of about three sigma."""
 
+import calibrank as cr
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
+from calibrank import _core
 from samples import codes, genome
 from scipy import stats
-
-import calibrank as cr
-from calibrank import _core
 
 
 def assert_uniform(p_values):

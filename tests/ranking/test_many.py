@@ -1,3 +1,4 @@
+import calibrank as cr
 import numpy as np
 import oracle
 import pandas as pd
@@ -5,8 +6,6 @@ import polars as pl
 import pytest
 from samples import SHAPES
 from scipy import stats
-
-import calibrank as cr
 
 CUTOFFS = [0, 7, "10%", "55%", 10**6]
 

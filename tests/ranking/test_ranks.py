@@ -1,9 +1,8 @@
+import calibrank as cr
 import numpy as np
 import oracle
 import pytest
 from samples import SHAPES
-
-import calibrank as cr
 
 CUTOFFS = [0, 1, 100, 2000, "0.5%", "10%", "29%"]
 

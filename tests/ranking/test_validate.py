@@ -1,14 +1,13 @@
 import itertools
 import pickle
 
+import calibrank as cr
 import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
 from samples import SHAPES, codes, genome, ranking, without_provenance
 from scipy import stats
-
-import calibrank as cr
 
 
 def figures(result, k="10%"):
@@ -76,7 +75,7 @@ def test_repeats_keep_the_order_of_large_integers():
 
 
 def test_recall_bounds_are_those_of_all_tie_orders():
-    scores, controls = dict(A=3, B=2, C=2, D=2, E=2, F=1), ["B", "C", "D", "F"]
+    scores, controls = {"A": 3, "B": 2, "C": 2, "D": 2, "E": 2, "F": 1}, ["B", "C", "D", "F"]
     for k in range(8):
         orders = itertools.permutations(scores)
         hits = [len({*sorted(order, key=lambda gene: -scores[gene])[:k]} & {*controls}) / 4 for order in orders]

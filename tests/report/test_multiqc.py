@@ -3,10 +3,9 @@ import os
 import shutil
 import subprocess
 
+import calibrank as cr
 import pytest
 from samples import cohort, genome
-
-import calibrank as cr
 
 MULTIQC = os.environ.get("MULTIQC") or shutil.which("multiqc")
 

@@ -6,17 +6,16 @@ import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
+import calibrank as cr
 import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
+from calibrank.demo import run_demo
+from calibrank.genes.listing import list_sets
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 from samples import cohort, genome
-
-import calibrank as cr
-from calibrank.demo import run_demo
-from calibrank.genes.listing import list_sets
 
 SCHEMA = Path(__file__).parents[2] / "docs/schema.json"
 HOSTILE = '_<b>$\\frac{$|*x*[a](b)\x1b&lt;基因"'

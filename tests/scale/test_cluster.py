@@ -6,16 +6,15 @@ import signal
 import time
 from pathlib import Path
 
+import calibrank as cr
 import dask.dataframe as dd
 import oracle
 import pandas as pd
 import pytest
+from calibrank.cli import main
 from click.testing import CliRunner
 from distributed import Client, LocalCluster
 from samples import large_table, without_provenance
-
-import calibrank as cr
-from calibrank.cli import main
 
 # Dask's own deprecations and its sockets are not ours to mend.
 pytestmark = pytest.mark.filterwarnings(

@@ -1,13 +1,12 @@
+import calibrank as cr
 import numpy as np
 import oracle
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-from samples import large_table, without_provenance
-
-import calibrank as cr
 from calibrank.scale import stream
+from samples import large_table, without_provenance
 
 CONTROLS = {"positive": [f"G{number}" for number in range(0, 900, 7)] + ["absent"], "negative": ["g1000", "G1001"]}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import sys
 import warnings
 from collections.abc import Callable
@@ -35,6 +36,8 @@ class Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A run is short and makes few cycles, and collecting during the imports takes a tenth of it.
+        gc.set_threshold(200_000)
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
         try:
             return super().invoke(ctx)
@@ -51,7 +54,7 @@ class Commands(click.Group):
         from calibrank.report.document import printable
 
         click.echo(printable(message), err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:

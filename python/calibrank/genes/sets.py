@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -75,8 +74,13 @@ class GeneSet:
 def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
     if type(ids) in (list, tuple):
         # Plain strings, the usual case, need not be copied.
-        with suppress(TypeError):
-            return tuple(filter(None, dict.fromkeys(map(str.strip, ids))))
+        try:
+            distinct = dict.fromkeys(map(str.strip, ids))
+        except TypeError:
+            pass
+        else:
+            distinct.pop("", None)
+            return tuple(distinct)
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise InputError(f"The genes of {source!r} must be a collection of ids, not {ids!r}.")
     if isinstance(ids, set | frozenset):

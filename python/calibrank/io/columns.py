@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 def library_of(value: object) -> str:
     """The package that defines the value's type, or its base for a subclass, found without importing it."""
-    return _library_of_type(type(value))
+    kind: type = type(value)
+    return _library_of_type(kind)
 
 
 @lru_cache
@@ -61,7 +62,7 @@ def as_texts(column: Any, name: str) -> Texts:
         return Texts.from_numbers(as_numbers(column, name))
     if values.dtype.kind in "USO":
         return Texts.from_numpy(values, mask, name)
-    return Texts.from_objects(np.ma.MaskedArray(values, mask).tolist(), name)
+    return Texts.from_objects(_items(values, mask), name)
 
 
 def numbers_in(columns: Mapping[str, Any], name: str) -> Numbers:
@@ -106,8 +107,8 @@ def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
         if library == "pandas":
             return _unwrap_pandas(column, name)
         if library == "polars" and column.dtype.is_object():
-            column = column.to_list()
-        if hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__"):
+            return _unwrap(column.to_list(), name)
+        if hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__"):
             return column, None
         column = _to_numpy(column, name)
     if column.ndim != 1:
@@ -177,6 +178,11 @@ def _numbers_from_other_arrow(column: Any, name: str) -> Numbers:
     return as_numbers(array.to_pylist(), name)
 
 
+def _items(values: NDArray[Any], mask: NDArray[np.bool_] | None) -> list[Any]:
+    items: list[Any] = (values if mask is None else np.ma.MaskedArray(values, mask)).tolist()
+    return items
+
+
 def _is_missing(value: object) -> bool:
     if value is None or type(value).__name__ in ("NAType", "MaskedConstant"):
         return True
@@ -195,7 +201,7 @@ def _numbers_from_objects(
 ) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
     if values.dtype.kind != "O" and len(values):
         raise _not_a_number(name, 0, str(values[0]))
-    items = values.tolist() if mask is None else np.ma.MaskedArray(values, mask).tolist()
+    items = _items(values, mask)
     kinds = set(map(type, items))
     if kinds <= {float, type(None)}:
         return np.array(items, dtype=np.float64), None

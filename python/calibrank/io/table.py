@@ -53,7 +53,7 @@ def reading_file(name: str) -> Iterator[None]:
         if isinstance(error, MemoryError):
             raise
         denied = isinstance(error, PermissionError | FileNotFoundError)
-        cause = f"{error.strerror}." if denied else f"it is damaged or cut short ({str(error).strip()})."  # type: ignore[union-attr]
+        cause = f"{error.strerror}." if denied else f"it is damaged or cut short ({str(error).strip()})."
         raise InputError(f"Cannot read {name}: {cause}") from error
 
 
@@ -89,9 +89,9 @@ class Table(ABC):
         """`job` on the columns of each batch of rows, with the results merged. A table in memory is one batch."""
         return job(self.read(roles))
 
-    def for_repeats(self, gene: str, score: str) -> Table:
-        """This table, arranged so that `reduce` finds all rows with one id in one batch."""
-        return self
+    def for_repeats(self, gene: str, score: str) -> Table | None:
+        """This table, arranged so that `reduce` finds all rows with one id in one batch, if it can be."""
+        return None
 
     def reading(self) -> AbstractContextManager[None]:
         """A context in which a library's failure to read this table becomes an error that names its file."""

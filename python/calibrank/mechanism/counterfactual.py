@@ -108,7 +108,7 @@ def intervention_conformity(
     *,
     tolerance: float = 0.005,
 ) -> dict[str, float]:
-    """Coherence for a model that intervenes on its own units, with `intervene(unit=, scale=)` and `clear_interventions()`.
+    """Coherence for a model with `intervene(unit=, scale=)` and `clear_interventions()`.
 
     Returns `conformity_score`, `n_scored` and each mean change as `delta__<name>`. A pass needs the expected sign and
     a mean change of at least `tolerance`. The model is left without interventions, even after an error.

@@ -98,7 +98,7 @@ def human_relevance_transfer_index(
     source = open_table(table)
     texts = [source.find(name) for name in ("key_event", "conservation", *([] if by is None else [by]))]
     numeric = [source.find(name) for name in ("human_activation", "rodent_activation")]
-    columns = source.read({**dict.fromkeys(texts, "text"), **dict.fromkeys(numeric, "number")})  # type: ignore[dict-item]
+    columns = source.read({**dict.fromkeys(texts, "text"), **dict.fromkeys(numeric, "number")})
     events, labels, *grouping = (texts_in(columns, name).to_list() for name in texts)
     activations = []
     for column in (numbers_in(columns, name) for name in numeric):

@@ -77,7 +77,7 @@ def average_precision(y: Any, scores: Any, *, event: Any = None, nan_policy: str
 def roc_auc_interval(
     y: Any, scores: Any, confidence: float = 0.95, *, event: Any = None, nan_policy: str = "raise", data: Any = None
 ) -> AucInterval:
-    """The AUC with DeLong's interval. Where there is no variance to go on, the limits are NaN and a warning says why."""
+    """The AUC with DeLong's interval. With no variance to go on, the limits are NaN and a warning says why."""
     confidence = check_fraction(confidence, "confidence", inclusive=False)
     sums = warn_of_one_class(discriminate(Outcomes(y, scores, "scores", data, event, nan_policy), with_variance=True))
     interval = normal_interval(sums.auc, sums.variance, confidence, (0.0, 1.0))

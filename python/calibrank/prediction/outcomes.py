@@ -109,7 +109,8 @@ class Outcomes:
         if self._table is None or not self.streamed:
             return self.whole(job)
         on_batch = partial(_run_batch, partial(_run, job, self._titles, self._event, self._omit), self._names)
-        return self._checked(self._table.reduce(self._roles, on_batch, partial(_merge, merge)))
+        merged: _Part[S] = self._table.reduce(self._roles, on_batch, partial(_merge, merge))
+        return self._checked(merged)
 
     def _checked(self, part: _Part[S]) -> S:
         check_labels(part.labels, self._titles[0], self._event)

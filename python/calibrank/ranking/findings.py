@@ -90,7 +90,7 @@ def _marginal(question: Question, side: Side, summary: ControlSummary) -> Iterat
         yield Finding(
             "marginal",
             f"The {side} controls' median could lie on either side of its threshold of {threshold:g}: the "
-            f"{wording.percent(question.confidence)} interval runs from {interval.low:.2f} to {interval.high:.2f}.",
+            f"{wording.percent(question.confidence)} interval runs from {interval.low:.3f} to {interval.high:.3f}.",
         )
     elif math.isnan(interval.low) and summary.n_found:
         few = wording.count(summary.n_found, f"{side} control")

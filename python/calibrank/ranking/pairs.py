@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from calibrank import _core
-from calibrank._core import NO_ID, Groups, Numbers, Texts
+from calibrank._core import NO_ID, Groups, Matcher, Numbers, Texts
 from calibrank.errors import InputError
 from calibrank.io.columns import numbers_in, rows_by_code, texts_in
 from calibrank.progress import show_progress
@@ -90,15 +90,21 @@ def _pieces(items: list[Any], n_genes: int, controls: Controls) -> Iterator[list
     return show_progress(pieces, len(pieces), "Rankings")
 
 
+def _rows_of_marks(ids: Texts) -> list[int]:
+    """The rows that hold NA or another mark for "no id"."""
+    marks = Texts.from_objects(_core.NO_ID_MARKS, "the marks")
+    rows = Matcher(marks, Texts.from_objects([], "none"), []).scan(ids, False, False)[0]
+    return [row for row, text in zip(rows.tolist(), ids.take(rows).to_list(), strict=True) if text in _core.NO_ID_MARKS]
+
+
 def wide_pairs(reading: Reading, cutoffs: Sequence[Cutoff], columns: Mapping[str, Any]) -> Pairs:
     """Every column but the ids is a ranking."""
     batch, controls = Batch(texts_in(columns, reading.gene), reading), reading.controls
     if not len(batch.ids):
         raise InputError("The table has no rows, so there is no ranking to validate.")
     if reading.duplicates == "keep":
-        codes, names = batch.candidates.factorize()
-        rows = np.flatnonzero(~np.isin(codes, [names.index(mark) for mark in _core.NO_ID_MARKS if mark in names]))
-        refuse_repeated_genes(batch.ids, batch.candidate_genes[rows], codes[rows])
+        rows = np.delete(np.arange(len(batch.candidates)), _rows_of_marks(batch.candidates))
+        refuse_repeated_genes(batch.ids, batch.candidate_genes[rows], batch.candidates.encode()[0][rows])
     matched = controls.matcher.resolve(batch.candidates, reading.from_file)
     sets = _Sets(controls, np.append(batch.candidate_genes.astype(np.int64), -1)[matched])
     parts = []
@@ -129,16 +135,15 @@ def long_pairs(reading: Reading, score: str, by: str, cutoffs: Sequence[Cutoff],
 class _LongTable:
     def __init__(self, reading: Reading, ids: Texts, scores: Numbers) -> None:
         self._reading, self._ids, self._scores = reading, ids, scores.oriented(reading.higher_is_better)
-        self._codes, self.genes = ids.factorize()
-        matcher, genes = reading.controls.matcher, Texts.from_objects(list(self.genes), "the gene ids")
+        self._codes, self.genes = ids.encode()
+        matcher, genes = reading.controls.matcher, self.genes
         self._candidates = matcher.scan(genes, False, False)[0]
         candidates = genes.take(self._candidates)
         matched = matcher.resolve(candidates, False)
         # Whether a ranking holds one of these genes can change what a control matches, or how many controls there are.
         synonyms = np.flatnonzero(np.bincount(matched[matched >= 0]) > 1)
         self._decisive = self._candidates[np.union1d(matcher.contested(candidates), synonyms).astype(np.int64)]
-        marks = set(_core.NO_ID_MARKS) if reading.from_file else set()
-        self._marks = [code for code, gene in enumerate(self.genes) if gene in marks]
+        self._marks = _rows_of_marks(genes) if reading.from_file else []
         self._sets: dict[bytes, _Sets] = {}
 
     def ranking(self, rows: NDArray[np.uint32]) -> tuple[bytes, Numbers]:
@@ -160,7 +165,7 @@ class _LongTable:
     def sets_for(self, absent: bytes) -> _Sets:
         if absent not in self._sets:
             present = np.setdiff1d(self._candidates, np.frombuffer(absent, dtype=np.uint32)).astype(np.int64)
-            names = Texts.from_objects([self.genes[code] for code in present.tolist()], "the gene ids")
+            names = self.genes.take(present.astype(np.uint32))
             controls = self._reading.controls
             self._sets[absent] = _Sets(controls, np.append(present, -1)[controls.matcher.resolve(names, False)])
         return self._sets[absent]

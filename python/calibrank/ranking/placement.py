@@ -195,10 +195,8 @@ class Placement:
 
 
 def place_in_batches(table: Table, score: str, reading: Reading) -> Placement:
-    """Both passes over a table that is not held in memory."""
+    """Both passes over a table that is not held in memory. Unless repeats are kept, each id must be in one batch."""
     roles: dict[str, Role] = {reading.gene: "text", score: "number"}
-    if reading.duplicates != "keep":
-        table = table.for_repeats(reading.gene, score)
     survey = table.reduce(roles, partial(_survey_batch, score, reading), Survey.merge)
     if reading.duplicates == "keep":
         del roles[reading.gene]

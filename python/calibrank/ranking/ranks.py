@@ -28,7 +28,7 @@ def percent_rank(scores: Any, *, ties: str = "min", higher_is_better: bool = Tru
 
 
 @overload
-def recall_at_k(y: Any, scores: Any, k: int | str, *, higher_is_better: bool = True) -> float: ...  # type: ignore[overload-overlap]
+def recall_at_k(y: Any, scores: Any, k: int | str, *, higher_is_better: bool = True) -> float: ...
 @overload
 def recall_at_k(
     y: Any, scores: Any, k: Iterable[int | str], *, higher_is_better: bool = True

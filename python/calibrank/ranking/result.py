@@ -239,7 +239,7 @@ class ScoreComparison:
 
 @dataclass(frozen=True, repr=False)
 class RankingComparison(Result):
-    """Several scores for the same genes. Each is validated on all genes that it scores, and compared on those shared."""
+    """Several scores for the same genes. Each is validated on all that it scores, and compared on those shared."""
 
     verdict: Verdict
     n_shared: int

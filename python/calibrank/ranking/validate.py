@@ -82,7 +82,9 @@ def validate_ranking(
     run = _Run.prepare(open_table(table), [score], **options)
     (name,) = run.scores
     if run.source.streamed and not run.extra_columns:
-        return run.conclude(name, place_in_batches(run.source, name, run.reading), None, {})
+        batches = run.source if duplicates == "keep" else run.source.for_repeats(run.reading.gene, name)
+        if batches is not None:
+            return run.conclude(name, place_in_batches(batches, name, run.reading), None, {})
     batch, columns = run.load()
     return run.conclude(name, batch.place(columns[name]), batch, columns)
 
@@ -250,10 +252,10 @@ class _Run:
 
     def record(self, score: str | list[str]) -> provenance.Provenance:
         question, limits = self.question, self.question.thresholds
-        parameters = {
+        parameters: dict[str, Any] = {
             "gene": self.reading.gene,
             "score": score,
-            **{side: list(genes.sources) for side, genes in question.sets.items()},
+            **{str(side): list(genes.sources) for side, genes in question.sets.items()},
             "higher_is_better": self.reading.higher_is_better,
             "k": list(question.cutoffs),
             "duplicates": self.reading.duplicates,

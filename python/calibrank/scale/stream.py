@@ -59,15 +59,12 @@ class StreamableTable(Table):
         with self.reading():
             return ArrowTable(self._read_whole(list(roles))).read(roles)
 
-    def for_repeats(self, gene: str, score: str) -> Table:
+    def for_repeats(self, gene: str, score: str) -> None:
         if self.n_rows > LOAD_LIMIT_ROWS:
             raise InputError(
                 f"The table has {self.n_rows:,} rows, too many to search for repeated ids in memory. If the ids are "
                 'unique, say so with duplicates="keep" (--duplicates keep). If not, pass a Dask frame (--scheduler).'
             )
-        import pyarrow as pa
-
-        return ArrowTable(pa.table(self.read({gene: "text", score: "number"})))
 
     def reduce(self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]) -> T:
         if not self.streamed:

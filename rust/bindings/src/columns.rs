@@ -107,15 +107,6 @@ impl Texts {
         }
         Ok(Self(column::Texts::owned(name, ends, data)))
     }
-
-    fn strings<'py>(&self, py: Python<'py>, rows: impl Iterator<Item = usize>) -> Vec<Option<Bound<'py, PyString>>> {
-        let mut spare = Vec::new();
-        let string = |row| {
-            let text = self.0.get(row, &mut spare).bytes();
-            (!text.is_empty()).then(|| PyString::new(py, &String::from_utf8_lossy(text)))
-        };
-        rows.map(string).collect()
-    }
 }
 
 fn other_text(item: &Bound<PyAny>, name: &str, row: usize) -> PyResult<Vec<u8>> {
@@ -183,7 +174,11 @@ impl Texts {
     }
 
     fn to_list<'py>(&self, py: Python<'py>) -> Vec<Option<Bound<'py, PyString>>> {
-        self.strings(py, 0..self.0.len())
+        let mut strings = Vec::with_capacity(self.0.len());
+        self.0.for_each(0..self.0.len(), |text| {
+            strings.push((!text.bytes().is_empty()).then(|| PyString::new(py, &String::from_utf8_lossy(text.bytes()))));
+        });
+        strings
     }
 
     fn take(&self, py: Python, rows: PyReadonlyArray1<u32>) -> PyResult<Self> {
@@ -200,7 +195,11 @@ impl Texts {
     }
 
     fn factorize<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, u32>, Bound<'py, PyTuple>)> {
-        let (codes, first_rows) = fill(py, self.0.len(), |codes| factorize(&self.0, codes))?;
-        Ok((codes, PyTuple::new(py, self.strings(py, first_rows.into_iter().map(|row| row as usize)))?))
+        let (codes, distinct) = self.encode(py)?;
+        Ok((codes, PyTuple::new(py, distinct.to_list(py))?))
+    }
+
+    fn encode<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, u32>, Self)> {
+        fill(py, self.0.len(), |codes| Ok(Self(self.0.take(&factorize(&self.0, codes)?))))
     }
 }

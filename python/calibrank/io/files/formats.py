@@ -23,7 +23,8 @@ _USHER_TABLE = "scored_genes"
 def open_source(source: Source, sheet: str | None, table: str | None, gene_list: bool) -> Table:
     start = source.start
     # PAR1 is also a gene, so a list may begin with it. In a Parquet file, a Thrift field follows.
-    if start.startswith(b"PAR1") and (start[4:5] < b" " and start[4:5] not in b"\t\r\n" or source.suffix == ".parquet"):
+    is_binary = start[4:5] < b" " and start[4:5] not in b"\t\r\n"
+    if start.startswith(b"PAR1") and (is_binary or source.suffix == ".parquet"):
         from calibrank.scale.stream import ParquetFileTable
 
         return ParquetFileTable(source.open)

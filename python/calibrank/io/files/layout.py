@@ -183,7 +183,7 @@ def _header_above_text(content: list[Row], width: int, gene_list: bool) -> tuple
     for index, (_, cells) in enumerate(content):
         following = [row for _, row in content[index + 1 : index + 2]]
         is_title = _is_prose(cells) and not DEPMAP_SUFFIX.search(cells[0]) and bool(following)
-        if len(cells) < width - 1 or is_title and (width > 1 or gene_list and not _heads_list(cells, following[0])):
+        if len(cells) < width - 1 or (is_title and (width > 1 or (gene_list and not _heads_list(cells, following[0])))):
             continue
         unscored = not gene_list and any(cell and cell in MISSING_MARKS for cell in cells)
         has_header = any(map(is_id_heading, cells)) or not (gene_list or unscored) or len(cells) < width

@@ -38,7 +38,7 @@ def validation(result: ManyValidation) -> Document:
         ]
         return Grid(["Ranking", "Gene set", "Found", "AUC", "q"], rows, 2)
 
-    caption = "AUC of the rankings and sets with the strongest evidence. A dot marks q < 0.05, and grey a set that was not found."
+    caption = "AUC of the rankings and sets with the strongest evidence. A dot marks q < 0.05; grey is no data."
     sections = [Section("Overview", plots=[Plot("heat_map", caption, "many.heat_map", (result,))], brief=False)]
     for title, side in [("Best pairs: sets that rank high", auc > 0.5), ("Worst pairs: sets that rank low", auc < 0.5)]:
         sections += [Section(title, [pairs(side)], note="By strength of evidence.")] if side.any() else []

@@ -50,14 +50,15 @@ def coherence(result: CoherenceReport) -> Document:
         has_effects = any(math.isfinite(outcome.mean_change) for outcome in result.interventions)
         plots = [Plot("effects", caption, "mechanism.effects", (result.interventions,))] * has_effects
         sections.append(Section("Interventions", [rows], plots))
+    tested = wording.count(result.tested_intervention_count, "tested intervention")
     minimum = result.provenance.parameters["min_score"]
     return Document(
         titled("Mechanistic coherence", result.provenance),
-        f"{result.correct_direction_count:,} of {wording.count(result.tested_intervention_count, 'tested intervention')} "
+        f"{result.correct_direction_count:,} of {tested} "
         f"moved the risk as expected: a coherence score of {score}."
         + ("" if minimum is None else f" A pass needs {minimum:g}.")
         + " This says nothing about predictive skill.",
-        f"Mechanistic coherence was computed with {TOOL} as the share of interventions with a stated expected direction "
+        f"Mechanistic coherence was computed with {TOOL} as the share of interventions with an expected direction "
         f"whose observed direction of change in predicted risk had the same sign, with a {level(result.provenance)} "
         "Wilson interval. Weighted versions used the absolute mean change in risk, the intervention's severity, and "
         "their product.",
@@ -158,7 +159,7 @@ def expectations(result: ExpectationReport) -> Document:
 def hrti(result: HRTIResult) -> Document:
     headline = (
         f"The human relevance transfer index is {wording.number(result.score, 2)}, or "
-        f"{wording.number(result.coverage_adjusted_score, 2)} when conserved events that are inactive in humans count against it."
+        f"{wording.number(result.coverage_adjusted_score, 2)} if conserved events inactive in humans count against it."
     )
     return _hrti_document(result, {"": result}, headline)
 

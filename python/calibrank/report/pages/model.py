@@ -141,7 +141,7 @@ def _methods(result: ModelValidation) -> str:
         f"with {TOOL}, using complete cases for each model.",
         f"Discrimination was measured by the area under the ROC curve, with {level(result.provenance)} DeLong "
         "intervals, and by average precision.",
-        "The calibration intercept (slope fixed at 1) and slope come from unpenalised logistic regression on the logit "
+        "The calibration intercept (slope fixed at 1) and slope are from unpenalised logistic fits on the logit "
         f"of the risk, kept {_core.LOGIT_CLIP:g} from 0 and 1, with Wald intervals.",
         f"The expected calibration error used {len(first.bins)} {spacing} bins and was compared with its expectation "
         "under perfect calibration.",

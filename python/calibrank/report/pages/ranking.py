@@ -55,13 +55,13 @@ def _overview(result: RankingValidation) -> Section:
     plots = [
         Plot(
             "positions",
-            "Where the controls fall along the list. Each tick is a gene, the diamond is the median, and the dashed line is its threshold.",
+            "Where the controls fall along the list. Ticks are genes, the diamond their median, dashes its threshold.",
             "ranking.positions",
             (result,),
         )
     ]
     if result.positive:
-        caption = "The share of the positive controls found in each length of list, against chance. The cross marks what a pass must exceed."
+        caption = "Controls recovered as the list lengthens. To pass, the positive ones must run above the cross."
         plots.append(Plot("recall", caption, "ranking.recall", (result,)))
     if len(sets) > len(result.sides):
         caption = f"Median percentile of each source, with its {level(result.provenance)} interval."
@@ -70,7 +70,7 @@ def _overview(result: RankingValidation) -> Section:
         f"Brackets hold {level(result.provenance)} intervals. AUC and p set each list against all other ranked genes."
     )
     if both := result.positive_vs_negative:
-        auc, precision = wording.number(both.auc, 2), wording.number(both.average_precision, 2)
+        auc, precision = wording.number(both.auc), wording.number(both.average_precision)
         note += f" Positive against negative controls: AUC {auc}, average precision {precision}."
     return Section("Controls", [grid(["Set", "Found", "Median percentile", "AUC", "p"], sets, row)], plots, note)
 
@@ -78,12 +78,11 @@ def _overview(result: RankingValidation) -> Section:
 def _recall(result: RankingValidation) -> Iterator[Section]:
     if result.positive is None or not result.positive.recall:
         return
-    rows = [
-        [label, f"{r.k:,}", f"{r.value:.1%}", "none" if r.worst == r.best else f"{r.worst:.1%} to {r.best:.1%}"]
-        for label, r in result.positive.recall.items()
-    ]
-    note = "A control that is absent or unscored counts as a miss."
-    yield Section("Recall", [Grid(["Top", "Genes", "Recall", "Range over tie orders"], rows)], note=note, brief=False)
+    recalls = result.positive.recall.items()
+    rows = [[label, f"{r.k:,}", f"{r.value:.1%}", f"{r.worst:.1%} to {r.best:.1%}"] for label, r in recalls]
+    shown = 4 if any(r.worst < r.best for _, r in recalls) else 3
+    table = Grid(["Top", "Genes", "Recall", "Range over tie orders"][:shown], [row[:shown] for row in rows])
+    yield Section("Recall", [table], note="A control that is absent or unscored counts as a miss.", brief=False)
 
 
 def _layers(result: RankingValidation) -> Iterator[Section]:
@@ -193,17 +192,20 @@ def _methods(result: RankingValidation) -> str:
         sentences.append(f"Rows without a score (n = {result.n_unscored:,}) were excluded.")
     if result.n_duplicate_rows:
         sentences.append(
-            f"Rows that repeated a gene (n = {result.n_duplicate_rows:,}) were reduced to its {parameters['duplicates']} score."
+            f"Rows that repeated a gene (n = {result.n_duplicate_rows:,}) were reduced to "
+            f"its {parameters['duplicates']} score."
         )
     criteria = {
         "positive_median": "a median percentile of the positive controls of at least {:g}",
         "positive_recall": "their recall in the top " + parameters["recall_k"] + " above {:g}",
         "negative_median": "a median percentile of the negative controls below {:g}",
     }
+    used = [criteria[check.name].format(check.threshold) for check in result.checks]
     sentences += [
-        "Percentiles were computed from midranks. Recall was its expectation under random tie-breaking, with absent controls counted as misses.",
-        f"The criteria were {wording.listing([criteria[check.name].format(check.threshold) for check in result.checks])}.",
-        f"The {level(result.provenance)} intervals are order-statistic intervals for medians and DeLong intervals for AUCs; "
+        "Percentiles were computed from midranks.",
+        "Recall was its expectation under random tie-breaking, with absent controls counted as misses.",
+        f"The criteria were {wording.listing(used)}.",
+        f"The {level(result.provenance)} intervals are from order statistics for medians and DeLong's method for AUCs; "
         "p-values are from two-sided Mann-Whitney tests with tie and continuity corrections.",
     ]
     if "match_on" in parameters:
@@ -230,7 +232,8 @@ def comparison(result: RankingComparison) -> Document:
     caption = f"AUC of each control set under each score, with its {level(result.provenance)} interval."
     return Document(
         titled("Gene rankings compared", result.provenance),
-        f"{len(parts)} scores, compared on the {result.n_shared:,} genes that they share. The verdict is the worst of theirs.",
+        f"{len(parts)} scores, compared on the {result.n_shared:,} genes that they share. "
+        "The verdict is the worst of theirs.",
         " ".join(dict.fromkeys(sentence.rstrip(".") + "." for part in parts for sentence in part.methods.split(". ")))
         + f" AUCs were compared with paired DeLong tests on the {result.n_shared:,} genes ranked by every score.",
         result.provenance,

@@ -39,4 +39,4 @@ def heat_map(figure: Figure, result: ManyValidation) -> None:
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    figure.colorbar(mesh, ax=axes, label="AUC", shrink=min(1, 10 / len(sets)), aspect=14).outline.set_visible(False)  # type: ignore[operator]
+    figure.colorbar(mesh, ax=axes, label="AUC", shrink=min(1, 10 / len(sets)), aspect=14).outline.set_visible(False)

@@ -55,7 +55,11 @@ def precision_recall(figure: Figure, models: Mapping[str, ModelSummary]) -> None
         entries.append((line, f"{name} (AP {wording.number(model.average_precision)})"))
     axes.axhline(next(iter(models.values())).event_rate, **GUIDE)
     axes.set(xlabel="Recall", ylabel="Precision", **_UNIT_SQUARE)
-    legend(axes, entries, loc="best")
+    legend(
+        axes,
+        entries,
+        loc="lower left" if max(model.average_precision for model in models.values()) > 0.45 else "upper right",
+    )
 
 
 def reliability(figure: Figure, models: Mapping[str, ModelSummary]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from calibrank.report.plots.canvas import (
     BLUE,
@@ -117,7 +117,9 @@ def sensitivity(figure: Figure, result: RankingValidation) -> None:
             entries[move.change] = axes.plot(
                 move.top_overlap, row, marker, color=color, markerfacecolor=face, clip_on=False
             )[0]
-    axes.set(xlim=(0, min(100, result.n_ranked) or 1), xlabel="Genes of the top 100 that stay in it")
+    size, least = min(100, result.n_ranked) or 1, min(move.top_overlap for move in result.sensitivity or [])
+    axes.set(xlim=(min(least // 10 * 10, 0.8 * size), size), xlabel=f"Genes of the top {size} that stay in it")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     legend_above(
         figure, [(point, f"{change:+.2f}".replace("-", "\N{MINUS SIGN}")) for change, point in entries.items()], 4
     )
@@ -129,7 +131,7 @@ def matched_null(figure: Figure, side: Side, summary: ControlSummary) -> None:
     figure.set_figheight(2.5)
     axes = figure.subplots()
     null = axes.stairs(
-        *np.histogram(summary.matched_null.medians, 100, (0, 1)), fill=True, color=GREY, alpha=0.6, linewidth=0
+        *np.histogram(summary.matched_null.medians, 50, (0, 1)), fill=True, color=GREY, alpha=0.6, linewidth=0
     )
     observed = axes.axvline(summary.median_percentile, color=_COLORS[side])
     axes.set(xlim=(0, 1), xlabel="Median percentile", ylabel="Random sets")

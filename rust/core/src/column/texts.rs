@@ -331,6 +331,35 @@ impl Texts {
         chunk.get(row, spare).trimmed()
     }
 
+    /// For a loop that is at `rows[at]` and will [`get`](Self::get) the rows that follow.
+    #[inline(always)]
+    pub fn prefetch_ahead(&self, rows: &[u32], at: usize) {
+        if let Some(&[near, .., far]) = rows.get(at + 12..at + 32) {
+            self.prefetch(far as usize, false);
+            self.prefetch(near as usize, true);
+        }
+    }
+
+    /// Asks for what [`get`](Self::get) will read: first a row's offset or view, and once that has come, its `bytes`.
+    #[inline(always)]
+    fn prefetch(&self, row: usize, bytes: bool) {
+        let (chunk, row) = self.chunks.locate(row);
+        match (&chunk.layout, bytes) {
+            (TextLayout::Offsets { offsets, data }, true) => {
+                prefetch(data.as_ptr().wrapping_add(offsets.get::<i64>(row) as usize))
+            }
+            (TextLayout::Views { views, buffers }, true) => prefetch(viewed(views, buffers, row).rest.as_ptr()),
+            (TextLayout::Views { views, .. }, false) => prefetch(views.as_ptr().wrapping_add(16 * row)),
+            (
+                TextLayout::Offsets { offsets: at, .. }
+                | TextLayout::Fixed { cells: at, .. }
+                | TextLayout::Dictionary { codes: at, .. },
+                _,
+            ) => at.prefetch(row),
+            (TextLayout::Digits(_), _) => {}
+        }
+    }
+
     pub fn string(&self, row: usize) -> String {
         String::from_utf8_lossy(self.get(row, &mut Vec::new()).bytes()).into_owned()
     }
@@ -373,7 +402,8 @@ impl Texts {
     #[must_use]
     pub fn take(&self, rows: &[u32]) -> Self {
         let (mut ends, mut data, mut spare) = (vec![0], Vec::new(), Vec::new());
-        for &row in rows {
+        for (at, &row) in rows.iter().enumerate() {
+            self.prefetch_ahead(rows, at);
             data.extend_from_slice(self.get(row as usize, &mut spare).bytes());
             ends.push(data.len() as i64);
         }

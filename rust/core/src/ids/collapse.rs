@@ -2,6 +2,7 @@
 
 use super::Groups;
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
+use crate::simd::prefetch;
 use crate::{Error, Result, Scratch};
 
 #[derive(Clone, Copy, Debug)]
@@ -22,10 +23,14 @@ pub fn collapse(scores: &Numbers, groups: &Groups, how: Collapse) -> Result<Numb
 fn best(scores: &Numbers, groups: &Groups) -> Result<Numbers> {
     let (mut best, mut present) = (Scratch::<i64>::zeroed(groups.n_genes)?, Scratch::<u8>::zeroed(groups.n_genes)?);
     let (keys, flags, mut block) = (&mut *best, &mut *present, KeyBlock::default());
+    let codes = &*groups.codes;
     keys.fill(i64::MIN);
     for rows in blocks(0..scores.len()) {
         scores.keys(rows.clone(), &mut block);
-        for (key, &gene) in block.iter().zip(&groups.codes[rows]) {
+        for (row, (key, &gene)) in rows.clone().zip(block.iter().zip(&codes[rows])) {
+            let ahead = codes.get(row + 32).map_or(0, |&gene| gene as usize);
+            prefetch(keys.as_ptr().wrapping_add(ahead));
+            prefetch(flags.as_ptr().wrapping_add(ahead));
             keys[gene as usize] = keys[gene as usize].max(key.unwrap_or(i64::MIN));
             flags[gene as usize] |= u8::from(key.is_some());
         }

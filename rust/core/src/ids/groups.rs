@@ -9,6 +9,7 @@ use super::spelling::is_no_id_mark;
 use crate::column::{Text, Texts, WordBlock};
 use crate::order::Leaders;
 use crate::order::partition::{Partition, TILE};
+use crate::simd::prefetch;
 use crate::{Result, Scratch, parallel};
 
 /// The code of a row that has no id, in [`factorize`].
@@ -129,6 +130,7 @@ fn confirm(ids: &Texts, first: usize, entries: &[i64], leaders: &mut [u32], mark
     }
     let (mut strays, mut spare, mut at) = (Vec::new(), Vec::new(), 0);
     ids.for_each(first..first + leaders.len(), |id| {
+        ids.prefetch_ahead(leaders, at);
         let (row, leader) = (first + at, leaders[at] as usize);
         if leader != row && !same_id(ids, id, leader, marks_are_missing, &mut spare) {
             leaders[at] = row as u32;
@@ -144,6 +146,7 @@ fn confirm(ids: &Texts, first: usize, entries: &[i64], leaders: &mut [u32], mark
 fn number_genes(mut codes: Scratch<u32>) -> Option<Groups> {
     let (slice, mut n_genes) = (&mut *codes, 0);
     for row in 0..slice.len() {
+        slice.get(row + 32).inspect(|&&ahead| prefetch(slice.as_ptr().wrapping_add(ahead as usize)));
         let leader = slice[row] as usize;
         slice[row] = n_genes as u32;
         slice[row] = slice[leader];

@@ -126,8 +126,14 @@ impl Matcher {
     /// Calls `visit(name, candidate, exact)` for each name and candidate that are spellings of one id.
     fn for_each_fit(&self, candidates: &Texts, mut visit: impl FnMut(usize, u32, &[u8], bool)) {
         let (mut candidate, mut spare, hashes) = (0, Vec::new(), hash_all(candidates));
+        // Looked up in a loop of their own, so that the cache misses overlap.
+        let first_names: Vec<u32> =
+            hashes.iter().map(|hash| self.by_hash.get(hash).copied().unwrap_or(NO_NAME)).collect();
+        let controls: Vec<u32> =
+            first_names.iter().map(|&name| if (name as usize) < self.names[0].len() { name } else { 0 }).collect();
         candidates.for_each(0..candidates.len(), |id| {
-            let mut name = self.by_hash.get(&hashes[candidate as usize]).copied().unwrap_or(NO_NAME);
+            self.names[0].prefetch_ahead(&controls, candidate as usize);
+            let mut name = first_names[candidate as usize];
             while name != NO_NAME {
                 let text = match (name as usize).checked_sub(self.names[0].len()) {
                     None => self.names[0].get(name as usize, &mut spare),

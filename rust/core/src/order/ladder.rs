@@ -43,7 +43,7 @@ impl Ladder {
 
     pub fn at_level(rungs: &[i64], n_keys: usize, level: Level) -> Self {
         let guess = (rungs.len() >= 8 && n_keys > 2 * rungs.len() + 2048).then(|| best_guess(rungs, level));
-        let guess = guess.filter(|(_, crowded)| 4 * crowded < rungs.len());
+        let guess = guess.filter(|(_, crowded)| 10 * crowded < rungs.len());
         let tree = guess.as_ref().is_none_or(|(_, crowded)| *crowded > 0).then(|| Tree::new(rungs, level));
         let padded = if guess.is_some() { [rungs, &[i64::MAX; WINDOW + 1]].concat() } else { Vec::new() };
         let last_slot = 2 * rungs.len() as u32 - u32::from(rungs.last() == Some(&i64::MAX));

@@ -3,6 +3,8 @@
 //! The keys of a bucket are a thin slice of the distribution, so they are nearly uniform. Spread over as many cells
 //! as there are keys, each has only its neighbours left to compare with. Crowded cells are ranked again on their own.
 
+use super::Ladder;
+use super::count::Histogram;
 use super::grid::Span;
 use crate::scratch::reuse;
 use crate::simd::{unrolled, vectorized};
@@ -41,7 +43,54 @@ impl Ranker {
             all.copy_from_slice(keys);
             return vectorized!([base] keys.iter_mut().for_each(|key| *key = count_among(all, *key, base)));
         }
-        self.sort_by_cell(keys, Span::new(low, high));
+        if !self.rank_common_values(keys, base) {
+            self.rank_by_cell(keys, Span::new(low, high), base);
+        }
+    }
+
+    /// If a sample shows that a few values make up most of the keys, counts those and ranks only the others.
+    /// Sorting by cell would wait on the same few counters for every key.
+    fn rank_common_values(&mut self, keys: &mut [i64], base: usize) -> bool {
+        const SAMPLE: usize = 128;
+        // Neighbours are compared first, since that costs next to nothing and rules out most buckets.
+        if keys.len() < 32 * SAMPLE
+            || vectorized!(keys[..SAMPLE].iter().zip(&keys[1..]).filter(|(a, b)| a == b).count()) == 0
+        {
+            return false;
+        }
+        let mut rungs: Vec<i64> = keys.iter().copied().step_by(keys.len() / SAMPLE).collect();
+        rungs.sort_unstable();
+        rungs.dedup();
+        if rungs.len() > SAMPLE / 2 {
+            return false;
+        }
+        let (ladder, slots) = (Ladder::new(&rungs, keys.len()), reuse(&mut self.places, keys.len()));
+        let mut histogram = Histogram::new(ladder.missing_slot());
+        ladder.slots(keys, slots);
+        histogram.add(slots);
+        // For a common value its counts, and for a gap what the common values below add to the counts of its keys.
+        let (mut seen, mut common) = (base, 0);
+        let of_slot = |(slot, count): (usize, u32)| {
+            (seen, common) = (seen + count as usize, common + slot % 2 * count as usize);
+            if slot % 2 == 1 { pack(seen - count as usize, seen) } else { pack(common, common) }
+        };
+        let by_slot: Vec<i64> = histogram.totals().into_iter().enumerate().map(of_slot).collect();
+        let mut others: Vec<i64> =
+            keys.iter().zip(&*slots).filter(|(_, slot)| **slot % 2 == 0).map(|(&key, _)| key).collect();
+        if others.len() > keys.len() / 2 {
+            return false;
+        }
+        self.for_crowded.get_or_insert_default().rank(&mut others, base);
+        let mut others = others.into_iter();
+        unrolled(slots, keys, |slot, key| {
+            *key = by_slot[slot as usize] + if slot % 2 == 0 { others.next().unwrap_or(0) } else { 0 }
+        });
+        true
+    }
+
+    fn rank_by_cell(&mut self, keys: &mut [i64], span: Span, base: usize) {
+        let len = keys.len();
+        self.sort_by_cell(keys, span);
         let by_cell = &mut self.by_cell[..len];
         vectorized!(compare_neighbours(by_cell, keys, base));
         for &(start, count) in &self.crowded {

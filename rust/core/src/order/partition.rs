@@ -13,15 +13,16 @@ use crate::scratch::reuse;
 use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, parallel};
 
-/// Rows in a tile. A position within one fits in 16 bits.
-pub(crate) const TILE: usize = 1 << 16;
+/// Rows in a tile. A position within one fits in 16 bits. It is not a power of two, or the runs of a periodic column
+/// would all start in the same few cache sets.
+pub(crate) const TILE: usize = 125 * BLOCK;
 /// How many jobs the buckets are shared among.
 const JOBS: usize = 64;
 
 /// A ladder whose slots split the rows about evenly. A score that many rows share becomes a rung, with a slot to itself.
 pub(super) fn splitters(scores: &Numbers, rows_per_bucket: usize) -> Ladder {
     const SAMPLES_PER_BUCKET: usize = 8;
-    let buckets = (scores.len() / rows_per_bucket).next_power_of_two().clamp(32, 1024);
+    let buckets = (scores.len() / rows_per_bucket).next_power_of_two().clamp(32, 2048);
     let mut sample = sample_keys(scores, buckets * SAMPLES_PER_BUCKET);
     sample.sort_unstable();
     let mut rungs: Vec<i64> = (1..buckets).filter_map(|i| sample.get(i * sample.len() / buckets).copied()).collect();
@@ -151,22 +152,45 @@ impl Buckets<'_> {
         }
     }
 
-    /// A copy of a bucket's values, in row order.
-    pub(crate) fn gather<'b>(&self, bucket: usize, buffer: &'b mut Vec<i64>) -> &'b mut [i64] {
-        const TILES_AHEAD: usize = 6;
+    /// Reads the runs of a bucket in row order, asking for each a little before it is needed.
+    #[inline(always)]
+    fn read(&self, bucket: usize, mut visit: impl FnMut(&[i64])) {
+        const TILES_AHEAD: usize = 4;
         let run = |tile: usize| {
             let starts = &self.starts[tile];
             let first = starts[self.range.start];
             &self.parts[tile][(starts[bucket] - first) as usize..(starts[bucket + 1] - first) as usize]
         };
-        buffer.clear();
         for tile in 0..self.parts.len() {
             if tile + TILES_AHEAD < self.parts.len() {
-                run(tile + TILES_AHEAD).iter().step_by(8).take(32).for_each(|value| prefetch(value));
+                let ahead = run(tile + TILES_AHEAD);
+                (0..=ahead.len().min(BLOCK) / 8).for_each(|line| prefetch(ahead.as_ptr().wrapping_add(8 * line)));
             }
-            buffer.extend_from_slice(run(tile));
+            visit(run(tile));
         }
+    }
+
+    /// A copy of a bucket's values, in row order.
+    pub(crate) fn gather<'b>(&self, bucket: usize, buffer: &'b mut Vec<i64>) -> &'b mut [i64] {
+        buffer.clear();
+        self.read(bucket, |run| buffer.extend_from_slice(run));
         buffer
+    }
+
+    /// Visits a bucket's values a block at a time, so that the next are fetched while `visit` works.
+    pub(crate) fn for_each_block(&self, bucket: usize, mut visit: impl FnMut(&[i64])) {
+        let (mut block, mut len) = ([0; BLOCK], 0);
+        self.read(bucket, |mut run| {
+            while !run.is_empty() {
+                let (now, later) = run.split_at(run.len().min(BLOCK - len));
+                block[len..len + now.len()].copy_from_slice(now);
+                (len, run) = ((len + now.len()) % BLOCK, later);
+                if len == 0 {
+                    visit(&block);
+                }
+            }
+        });
+        visit(&block[..len]);
     }
 
     /// Puts back what [`gather`](Self::gather) took.

@@ -192,10 +192,10 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
                     let (rungs, counts) = ranker.distinct(buckets.gather(2 * slot + 1, buffer));
                     let ladder = Ladder::new(rungs, negatives as usize);
                     let (mut histogram, mut slots) = (Histogram::new(ladder.missing_slot() + 1), [0; BLOCK]);
-                    for keys in buckets.gather(2 * slot, buffer).chunks(BLOCK) {
+                    buckets.for_each_block(2 * slot, |keys| {
                         ladder.slots(keys, &mut slots);
                         histogram.add(&slots[..keys.len()]);
-                    }
+                    });
                     let pairs = histogram.totals();
                     steps.extend(pairs.as_chunks::<2>().0.iter().zip(counts.iter().chain([&0])).map(
                         |(&[gap, tied], &count)| Step { gap: gap.into(), positives: count.into(), tied: tied.into() },

@@ -104,25 +104,30 @@ fn lane_sums(values: &[Lanes]) -> [u64; LANES] {
 
 /// The standings of the chosen rows (`tied` is 0 for an unscored one), by whichever way is cheaper for their number.
 fn standings(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, Ranked)> {
-    // Reading a short column in order first brings it into cache for the scattered reads that follow.
-    let keys = (scores.len() as u64 <= EXACT_TIE_ROWS).then(|| scores.present_keys());
-    let (standings, n) =
-        if rows.len() * 6 > scores.len() { by_ranking(scores, rows)? } else { by_counting(scores, rows) };
-    let tie_term = if n <= EXACT_TIE_ROWS {
-        exact_tie_term(&keys.unwrap_or_else(|| scores.present_keys()))
+    let (standings, n, exact_term) = if rows.len() * 6 > scores.len() {
+        by_ranking(scores, rows)?
     } else {
+        // Reading a short column in order first brings it into cache for the scattered reads that follow.
+        let keys = (scores.len() as u64 <= EXACT_TIE_ROWS).then(|| scores.present_keys());
+        let (standings, n) = by_counting(scores, rows);
+        (standings, n, (n <= EXACT_TIE_ROWS).then(|| exact_tie_term(&keys.unwrap_or_else(|| scores.present_keys()))))
+    };
+    let tie_term = exact_term.unwrap_or_else(|| {
         let mut candidates = large_tie_candidates(scores, n);
         candidates.sort_unstable();
         large_tie_term(standings_of_slots(&count_slots(scores, &candidates)).0.iter().map(|block| block.tied), n)
-    };
+    });
     Ok((standings, Ranked { n, tie_term }))
 }
 
-fn by_ranking(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, u64)> {
+/// Also gives the exact tie term if it is called for, since each row of a block of t adds t² - 1 to it.
+fn by_ranking(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, u64, Option<f64>)> {
     let mut all = Scratch::zeroed(scores.len())?;
     let n = rank_rows(scores, &mut all, |standing, _| (standing.tied << 32 | standing.worse) as i64)?;
-    let unpack = |packed: i64| Standing { worse: u64::from(packed as u32), tied: packed as u64 >> 32 };
-    Ok((rows.iter().map(|&row| unpack(all[row as usize])).collect(), n))
+    let (all, unpack) = (&*all, |packed: i64| Standing { worse: u64::from(packed as u32), tied: packed as u64 >> 32 });
+    let tie_term = (n <= EXACT_TIE_ROWS)
+        .then(|| (vectorized!(all.iter().map(|&row| unpack(row).tied.pow(2)).sum::<u64>()) - n) as f64);
+    Ok((rows.iter().map(|&row| unpack(all[row as usize])).collect(), n, tie_term))
 }
 
 fn by_counting(scores: &Numbers, rows: &[u32]) -> (Vec<Standing>, u64) {

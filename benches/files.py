@@ -1,0 +1,103 @@
+"""Whole commands on files, and a Parquet dataset that is streamed."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import calibrank as cr
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from harness import ROWS, heading, in_fresh_process, peak_memory, race, race_heading, row, seconds, shown
+from pyarrow import csv
+
+COMMAND = Path(sys.executable).with_name("calibrank")
+STREAMED_ROWS = 300_000_000
+
+
+def _run(*command: object) -> None:
+    assert subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=False).returncode in (0, 1)
+
+
+def _save(folder: Path, n: int) -> tuple[Path, Path, Path]:
+    import synthetic
+
+    frame, controls = synthetic.genome(n)
+    frame = frame.with_columns(other=synthetic.scores(n, "two decimals"))
+    paths = folder / f"{n}.parquet", folder / f"{n}.tsv", folder / f"{n}.txt"
+    pq.write_table(frame.to_arrow(), paths[0])
+    frame.write_csv(paths[1], separator="\t")
+    paths[2].write_text("\n".join(controls))
+    return paths
+
+
+def commands() -> None:
+    heading("The whole `calibrank rank` command", "File", "Command", "Yardstick", "Times the yardstick", "Limit")
+
+    def report(file: str, ours: float, yardstick: str, theirs: float, start_up: float = 0) -> None:
+        times = (ours - start_up) / theirs
+        less = ", after start-up" if start_up else ""
+        row(
+            file,
+            shown(ours),
+            f"{yardstick}, {shown(theirs)}",
+            f"{times:.2f}{less}",
+            "2" if times <= 2 else "2 (missed)",
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        *small, known = _save(Path(folder), 20_000)
+        importing = seconds(partial(_run, sys.executable, "-c", "import pyarrow.parquet"), 3)
+        for path in small:
+            start_up = seconds(partial(_run, COMMAND, "rank", path, "--positive", known), 3)
+            report(f"20,000 genes, {path.suffix}", start_up, "`import pyarrow.parquet`", importing)
+        parquet, text, known = _save(Path(folder), ROWS)
+        used = ["gene_symbol", "composite_score"]
+        options = csv.ReadOptions(), csv.ParseOptions(delimiter="\t"), csv.ConvertOptions(include_columns=used)
+        readers = {parquet: partial(pq.read_table, parquet, columns=used), text: partial(csv.read_csv, text, *options)}
+        for path, read in readers.items():
+            ours = seconds(partial(_run, COMMAND, "rank", path, "--positive", known), 3)
+            report(f"10 million rows, {path.suffix}", ours, "pyarrow reading two columns", seconds(read, 2), start_up)
+
+
+def _write_dataset(folder: Path, n: int) -> list[str]:
+    """Files of ten million variants each, and 51 of their ids."""
+    for number in range(n // ROWS):
+        random = np.random.default_rng(number)
+        ids = pa.array(random.permutation(ROWS) + number * ROWS).cast(pa.string())
+        risk = random.beta(2, 8, ROWS)
+        table = pa.table({"gene": ids, "score": risk, "event": random.random(ROWS) < risk})
+        pq.write_table(table, folder / f"{number}.parquet", use_dictionary=False)
+    return [str(number) for number in range(0, n, n // 50 - 1)]
+
+
+def _median(folder: object, controls: list[str]) -> float:
+    return cr.validate_ranking(folder, positive=controls, duplicates="keep").positive.median_percentile
+
+
+def stream_once(folder: str, controls: list[str], work: str) -> str:
+    started = time.perf_counter()
+    _median(folder, controls) if work == "validate_ranking" else getattr(cr, work)("event", "score", data=folder)
+    return f"{shown(time.perf_counter() - started)} | {peak_memory() / 1e6:,.0f} MB"
+
+
+def streaming() -> None:
+    import duckdb
+
+    with tempfile.TemporaryDirectory() as folder:
+        controls = _write_dataset(Path(folder), 3 * ROWS)
+        query = f"""
+            select median(p) from (
+                select gene, percent_rank() over (order by score) p from read_parquet('{folder}/*.parquet')
+            ) where gene in $controls"""
+        window = {"DuckDB window query": lambda: duckdb.execute(query, {"controls": controls}).fetchone()[0]}
+        race_heading("Streaming a folder of Parquet files")
+        race("`validate_ranking`, 30 million rows", partial(_median, folder, controls), window, 4, budget=3)
+    with tempfile.TemporaryDirectory() as folder:
+        controls = _write_dataset(Path(folder), STREAMED_ROWS)
+        heading(f"Streaming {STREAMED_ROWS:,} rows", "Function", "Time", "Peak memory of the process")
+        for work in ("validate_ranking", "expected_calibration_error"):
+            row(f"`{work}`", in_fresh_process("files", "stream_once", folder, controls, work))
