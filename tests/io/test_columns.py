@@ -133,5 +133,6 @@ def test_column_names_are_forgiving_but_never_guessed():
         cr.validate_ranking(table, positive=["B"])
     with pytest.raises(KeyError, match="Did you mean ' Gene '"):
         cr.validate_ranking(table, gene="Genes", score="a", positive=["B"])
+    assert cr.validate_ranking({"Gene Symbol": ["A"], "note": ["x"], "n": [1]}, positive=["A"]).positive.n_found == 1
     with pytest.raises(ValueError, match="same number of rows"):
         cr.validate_ranking({"gene": ["A"], "score": [1, 2]}, positive=["A"])

@@ -49,6 +49,7 @@ FORMS = {
     "bare title": "Table 1\n" + TABS,
     "title with a comma": "Table S1, all scores\n\n" + CLEAN,
     "title over spaces": "Table 1\n" + CLEAN.replace(",", "  "),
+    "group headings": "Details,\n" + CLEAN,
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": "\n\n" + CLEAN.replace("\nw", "\n,\n  \n\nw") + ",\n,\n",
     "no header": BODY,
@@ -118,6 +119,28 @@ def test_a_header_of_two_rows_is_joined(tmp_path):
     assert names == ["gene", "case beta", "case p", "control beta", "control p"]
 
 
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("Details,,Values,\na,b,c,d\nx,y,1,2\n", ["a", "b", "c", "d"]),
+        ("Values,\nfeature,pathway\nx,y\n", ["feature", "pathway"]),
+        ("sep=,\nfeature,pathway\nx,y\n", ["feature", "pathway"]),
+        ("a,b,c\n1,x\ty,2\n", ["a", "b", "c"]),
+    ],
+)
+def test_the_header_is_found(content, names, tmp_path):
+    assert cr.open_file(saved(tmp_path, content)).names == names
+
+
+def test_arrow_is_given_no_memory_that_python_owns(tmp_path, monkeypatch):
+    # Its threads may let go of a buffer after the interpreter has begun to exit, which aborts the process.
+    monkeypatch.delattr(pa, "py_buffer")
+    for content in (CLEAN, FORMS["utf-16"], FORMS["gzip"], gzip.compress(parquet_bytes())):
+        assert_reads_clean(saved(tmp_path, content))
+    monkeypatch.setattr("calibrank.io.files.source._MAP_ABOVE_BYTES", 0)
+    assert_reads_clean(saved(tmp_path, CLEAN))
+
+
 def test_binary_formats(tmp_path):
     table = pa.table({"gene": GENES, "score": SCORES})
     pq.write_table(table, tmp_path / "a.parquet")
@@ -178,6 +201,8 @@ def parquet_bytes():
         (LONG + "X,high\n", "line 302 of column 'score' is 'high'"),
         (LONG + "X,1_0\n", "line 302"),
         (LONG + "gene,score\n", "line 302"),
+        (LONG + "Total,44850\n,\n", "ends with a row of totals"),
+        ("score,gene\n1,A\n#DIV/0!,B\n2,C\n", "line 3 of column 'score' is '#DIV/0!'"),
         (CLEAN.replace("3.5", "high"), "line 2 of column 'score' is 'high'"),
         (CLEAN.replace("3.5", "<0.001"), "line 2"),
         (TABS.replace("1200", "1,200.5"), "line 5"),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from calibrank.io.columns import as_numbers, as_texts
 from calibrank.io.files.grid import GridTable
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 CASES = int(os.environ.get("CALIBRANK_FUZZ", "0"))
@@ -58,6 +58,7 @@ def test_any_content_is_read_or_refused(folder, content, suffix):
 
 @fuzz
 @given(nearly_a_table())
+@example(content=b"G0\nG1\n\x0c")
 def test_arrow_and_the_line_reader_agree(folder, content):
     (path := folder / "input.txt").write_bytes(content)
     try:

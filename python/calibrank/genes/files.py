@@ -18,7 +18,7 @@ from calibrank.io.files.source import Source, suffix_of
 from calibrank.io.output import write_whole
 from calibrank.io.table import Table, reading_file, show_names
 
-_PREFERRED_COLUMNS = ("gene_symbol", "symbol", "gene", "gene symbol", "hgnc_symbol", "gene_name", "gene name")
+_PREFERRED_COLUMNS = ("gene_symbol", "symbol", "gene", "hgnc_symbol", "gene_name")
 
 
 def read_gene_set(path: str | os.PathLike[str], part: str | None = None, *, sheet: str | None = None) -> GeneSet:

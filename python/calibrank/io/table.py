@@ -32,6 +32,10 @@ def show_names(names: Sequence[str]) -> str:
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
+def _as_words(name: str) -> str:
+    return name.casefold().replace("_", " ")
+
+
 def arrow_kind(data_type: pa.DataType) -> Kind:
     from pyarrow import types
 
@@ -106,12 +110,11 @@ class Table(ABC):
         return Counter(self.names)
 
     def lookup(self, name: str) -> str | None:
-        """The exact name of the column meant by `name`, ignoring case and surrounding spaces if need be."""
+        """The exact name of the column meant by `name`, ignoring case, outer spaces and underscores if need be."""
         name = str(name)
         matches = [name] * self._name_counts[name]
-        if not matches:
-            wanted = name.strip().casefold()
-            matches = [known for known in self.names if known.strip().casefold() == wanted]
+        for loosen in (str.casefold, _as_words):
+            matches = matches or [known for known in self.names if loosen(known.strip()) == loosen(name.strip())]
         if len(matches) > 1:
             raise InputError(f"More than one column answers to {name!r}: {show_names(matches)}. Rename all but one.")
         return matches[0] if matches else None

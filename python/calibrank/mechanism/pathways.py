@@ -71,7 +71,7 @@ def pathway_report(
         PathwayShare(
             pathway, len(by_pathway[pathway]), totals[pathway], clipped[pathway], ratio(clipped[pathway], whole)
         )
-        for pathway in sorted(totals, key=lambda pathway: (-clipped[pathway], pathway))
+        for pathway in sorted(totals, key=lambda pathway: (-totals[pathway], pathway))
     ]
     parameters = {"feature_column": feature_column, "importance_column": importance_column}
     record = provenance.record(source, parameters, map_table.inputs if map_table else ())

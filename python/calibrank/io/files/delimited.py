@@ -15,16 +15,20 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from calibrank.io.columns import as_numbers
+from calibrank.io.columns import as_numbers, as_texts
 from calibrank.io.files.cells import MISSING_MARKS, decimal_mark, is_number
 from calibrank.io.files.grid import GridTable
-from calibrank.io.files.lines import split_lines
+from calibrank.io.files.lines import Lines, split_lines
 
 if TYPE_CHECKING:
     from calibrank.io.files.source import Source
     from calibrank.io.table import Role
 
 _LINE_END = re.compile(rb"\r\n?|\n")
+# What may be part of a cell that reads as empty: quotes, and any byte of any kind of white space.
+_FILLER = rb"[^!#-~\r\n]"
+_COMMENT = re.compile(rb"[\r\n]%s*+#(?!N/A\b)" % _FILLER)
+_ENDING_BYTES = 1 << 12
 _SCAN_BYTES = 1 << 22
 
 
@@ -32,8 +36,9 @@ class DelimitedTable(GridTable):
     _unit = "line"
 
     def __init__(self, source: Source, gene_list: bool) -> None:
-        self._lines = split_lines(source.name, source.utf8())
-        super().__init__(source.name, self._lines, gene_list)
+        self._source, self._lines = source, split_lines(source.name, source.utf8())
+        ending = Lines(source.name, self._lines.content[-_ENDING_BYTES:].replace(b'"', b""), self._lines.separator)
+        super().__init__(source.name, self._lines, gene_list, ending)
         layout = self.layout
         if source.suffix == ".rnk" and not layout.has_header and len(self.names) == 2:
             self.names = ["gene", "score"]
@@ -58,7 +63,7 @@ class DelimitedTable(GridTable):
         quoted = content.find(b'"', start) >= 0
         try:
             table = csv.read_csv(
-                pa.BufferReader(pa.py_buffer(content)[start:]),
+                pa.BufferReader(self._source.for_arrow(content)[start:]),
                 csv.ReadOptions(column_names=self.names, block_size=max(1 << 20, 64 * start if start < 1 << 20 else 0)),
                 csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
                 csv.ConvertOptions(
@@ -86,7 +91,7 @@ class DelimitedTable(GridTable):
     def _is_irregular(self, start: int) -> bool:
         """Whether the body has comments, aligned columns, or quotes after spaces."""
         content, separator = self._lines.content, self._lines.separator.encode()
-        if content.find(b"#", start) >= 0 and re.compile(rb'[\r\n][ \t"]*#(?!N/?A\b)').search(content, start):
+        if content.find(b"#", start) >= 0 and _COMMENT.search(content, start):
             return True
         if separator == b" ":
             return re.compile(rb"[ \r\n] |\t| [\r\n]").search(content, max(start - 1, 0)) is not None
@@ -104,16 +109,16 @@ class DelimitedTable(GridTable):
     def _may_have_blank_rows(self, columns: Mapping[str, Any], numeric: list[str], start: int) -> bool:
         if not all(columns[name].null_count for name in numeric):
             return False
-        texts = [column for name, column in columns.items() if name not in numeric]
-        if texts and numeric and len(texts[0]) > 100_000:
-            import pyarrow.compute as pc
-
-            # In a large file, it is quicker to look at the ids of the unscored rows than at every line.
-            ids = texts[0].filter(columns[numeric[0]].is_null())
-            if pc.min(pc.binary_length(pc.utf8_trim_whitespace(ids))).as_py():
-                return False
-        blank = re.compile(rb'[\r\n][ \t"%s]+(?:[\r\n]|\Z)' % re.escape(self._lines.separator.encode()))
-        return blank.search(self._lines.content, start) is not None
+        # Looking at the columns is quicker than searching every line, and nearly always settles it.
+        empty = [
+            as_texts(column, name).equals("").to_numpy() == 1 for name, column in columns.items() if name not in numeric
+        ]
+        if not np.all(
+            empty + [np.isnan(as_numbers(columns[name], name).to_numpy()) for name in numeric[:1]], axis=0
+        ).any():
+            return False
+        blank = rb"[\r\n](?:%s|%s)++(?![^\r\n])" % (_FILLER, re.escape(self._lines.separator.encode()))
+        return re.compile(blank).search(self._lines.content, start) is not None
 
     def _loses_digits(self, name: str, columns: Mapping[str, Any]) -> bool:
         """Whether a column that looks like integers has any that a float cannot hold."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class FeatherTable(Table):
     def __init__(self, source: Source) -> None:
-        self._content = pa.py_buffer(source.content())
+        self._content = source.for_arrow(source.content())
         self._schema = pa.ipc.open_file(self._content).schema
         self.names = self._schema.names
 

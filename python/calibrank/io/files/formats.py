@@ -77,7 +77,7 @@ def _open_arrow(source: Source) -> Table:
     import pyarrow as pa
 
     if source.start.startswith(b"\xff"):
-        return ArrowTable(pa.ipc.open_stream(pa.py_buffer(source.content())).read_all())
+        return ArrowTable(pa.ipc.open_stream(source.for_arrow(source.content())).read_all())
     from calibrank.io.files.feather import FeatherTable
 
     return FeatherTable(source)
@@ -119,7 +119,8 @@ def _open_workbook(source: Source, sheet: str | None, gene_list: bool) -> Table:
     except CalamineError as error:
         cause = f"it is damaged, cut short, or a zip file that is not a workbook ({error})"
         raise InputError(f"Cannot read {source.name}: {cause}.") from error
-    table = GridTable(source.name, list(enumerate(rows, (cells.start or (0, 0))[0] + 1)), gene_list)
+    numbered = list(enumerate(rows, (cells.start or (0, 0))[0] + 1))
+    table = GridTable(source.name, numbered, gene_list, numbered[-10:])
     table.selection = {"sheet": name}
     return table
 

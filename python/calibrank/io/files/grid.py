@@ -12,6 +12,8 @@ from calibrank.io.files.cells import convert
 from calibrank.io.files.layout import HEAD_ROWS, Row, find_layout, is_comment
 from calibrank.io.table import Kind, Role, Table
 
+_TOTALS = ("total", "totals", "total:", "grand total")
+
 
 def head_of(rows: Iterable[Row]) -> list[Row]:
     """The first rows, trimmed, up to a fixed number that are neither blank nor comments."""
@@ -29,10 +31,14 @@ class GridTable(Table):
     _unit = "row"
     _usual_mark: str | None = None
 
-    def __init__(self, file: str, rows: Iterable[Row], gene_list: bool) -> None:
+    def __init__(self, file: str, rows: Iterable[Row], gene_list: bool, ending: Iterable[Row]) -> None:
+        """`ending` is the last few of `rows`, which can be had without reading them all."""
         self._file, self._rows = file, rows
         self.layout = find_layout(head_of(rows), file, gene_list)
         self.names = self.layout.names
+        last = [cells[0].strip() for _, cells in ending if any(cells)][-1:]
+        if last and last[0].lower() in _TOTALS and [cells[0] for cells in self.layout.sample].count(last[0]) <= 1:
+            raise InputError(f"{file} ends with a row of totals ({last[0]!r}), which is not data. Remove that row.")
 
     def kind(self, name: str) -> Kind:
         return self.layout.kinds[self.names.index(name)]

@@ -19,7 +19,10 @@ Row: TypeAlias = tuple[int, list[str]]
 
 HEAD_ROWS = 200
 _CELLS_TYPED = 4000
-_CAPTION = re.compile(r"(suppl?(ement\w*|\.)? |extended )?(table|figure|fig\.|data( ?set)?) +S?\d", re.IGNORECASE)
+_CAPTION = re.compile(
+    r"(suppl?(ement\w*|\.)? |extended )?(table|figure|fig\.|data( ?set)?) +S?\d|sep=.?\s*$", re.IGNORECASE
+)
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
 DEPMAP_SUFFIX = re.compile(r"\(\d+\)$")
 
 
@@ -35,8 +38,8 @@ class Layout:
 
 
 def is_comment(cells: list[str]) -> bool:
-    # Spreadsheets write a failed lookup as #N/A, and the rest of that row is still data.
-    return cells[0].startswith("#") and cells[0] not in MISSING_MARKS
+    # A spreadsheet's errors also start with #, and the rest of such a row is still data.
+    return cells[0].startswith("#") and cells[0] not in MISSING_MARKS and cells[0] not in _SPREADSHEET_ERRORS
 
 
 def is_content(cells: list[str]) -> bool:
@@ -169,8 +172,10 @@ def _is_title(row: Row, below: Row, width: int) -> bool:
 
 def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
     """One header from two rows, of which the upper names groups of columns and the lower their members."""
-    if len(upper) != len(lower) or all(upper[1:]) or not any(a and not b for a, b in zip(upper, lower, strict=True)):
+    if len(upper) != len(lower) or all(upper[1:]):
         return None
+    if all(lower) and len(set(lower)) == len(lower):
+        return lower
     names, group = [], ""
     for above, below in zip(upper, lower, strict=True):
         group = above or (group if below else "")
@@ -183,6 +188,7 @@ def _header_above_text(content: list[Row], width: int, gene_list: bool) -> tuple
     for index, (_, cells) in enumerate(content):
         following = [row for _, row in content[index + 1 : index + 2]]
         is_title = _is_prose(cells) and not DEPMAP_SUFFIX.search(cells[0]) and bool(following)
+        is_title |= width > 1 and not all(cells[1:]) and bool(following) and all(following[0]) and not gene_list
         if len(cells) < width - 1 or (is_title and (width > 1 or (gene_list and not _heads_list(cells, following[0])))):
             continue
         unscored = not gene_list and any(cell and cell in MISSING_MARKS for cell in cells)

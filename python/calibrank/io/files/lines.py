@@ -76,9 +76,10 @@ def split_lines(file: str, content: bytes | mmap) -> Lines:
         width = usual_width(rows)
         if width < 2:
             continue
-        if separator == "\t":
-            return lines
         fitting = [cells for cells in rows if len(cells) == width]
+        # Tabs hardly occur inside cells, so they win unless the other rows hold as many commas.
+        if separator == "\t" and (2 * len(fitting) > len(rows) or not any("," in cells[0] for cells in rows)):
+            return lines
         fit = bool(numeric_columns(fitting, width)), len(fitting)
         if fit > best_fit and (
             separator != " " or _spaces_separate(fitting, all_fit=len(fitting) == len(rows), numeric=fit[0])

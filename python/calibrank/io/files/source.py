@@ -67,7 +67,21 @@ class Source:
     def open(self) -> pa.NativeFile:
         import pyarrow as pa
 
-        return pa.OSFile(os.fspath(self._file)) if self._held is None else pa.BufferReader(self._held)
+        return pa.OSFile(os.fspath(self._file)) if self._held is None else pa.BufferReader(self.for_arrow(self._held))
+
+    def for_arrow(self, content: bytes | mmap.mmap) -> pa.Buffer:
+        """This file's `content` in memory that Arrow owns.
+
+        Arrow's threads may let go of a buffer while the interpreter exits. If Python owns it, that aborts the process.
+        """
+        import pyarrow as pa
+
+        if isinstance(content, mmap.mmap):
+            with pa.memory_map(os.fspath(self._file)) as mapped:
+                return mapped.read_buffer()
+        buffer = pa.allocate_buffer(len(content))
+        memoryview(buffer).cast("B")[:] = content
+        return buffer
 
     @cached_property
     def start(self) -> bytes:

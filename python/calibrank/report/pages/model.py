@@ -145,7 +145,7 @@ def _methods(result: ModelValidation) -> str:
         f"of the risk, kept {_core.LOGIT_CLIP:g} from 0 and 1, with Wald intervals.",
         f"The expected calibration error used {len(first.bins)} {spacing} bins and was compared with its expectation "
         "under perfect calibration.",
-        "The Brier score was decomposed by isotonic regression (CORP), and clinical utility was described by net benefit.",
+        "The Brier score was decomposed by isotonic regression (CORP), and utility was measured as net benefit.",
     ]
     if result.comparisons:
         sentences.append("AUCs were compared with two-sided paired DeLong tests, not adjusted for multiplicity.")

@@ -1,0 +1,78 @@
+"""The examples in the manual run, on synthetic files with the names that they use."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy import special
+
+import calibrank as cr
+from calibrank.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def example_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random, n = np.random.default_rng(0), 2000
+    known, housekeeping = list(cr.builtin_set("syscilia_scgs_v2")), list(cr.builtin_set("housekeeping"))
+    signal = np.repeat([3, -1, 0], [28, 13, n - 41])
+    genes = pd.DataFrame({"gene": [*known, *housekeeping, *(f"G{number}" for number in range(n - 41))]})
+    genes = genes.assign(**{layer: signal + random.normal(size=n) for layer in ("expression", "literature")})
+    genes = genes.assign(score=0.6 * genes.expression + 0.4 * genes.literature, publications=random.poisson(20, n))
+    genes.assign(p_value=special.ndtr(-genes.score)).to_csv("scores.tsv", sep="\t", index=False)
+    genes.rename(columns={"gene": "gene_symbol", "score": "composite_score"}).to_parquet("scored_genes.parquet")
+    Path("known_genes.txt").write_text("\n".join(known))
+    cr.GeneSet({"first pathway": known[:14], "second pathway": known[14:]}).write_gmt("pathways.gmt")
+    people = pd.DataFrame(
+        {"damage": random.gamma(2, size=n), "repair": random.gamma(2, size=n), "centre": ["north", "south"] * (n // 2)}
+    )
+    risk = special.expit(people.damage - people.repair)
+    event = (random.random(n) < risk).astype(int)
+    people.assign(
+        event=event, status=np.where(event, "ill", "well"), new_model=risk, old_model=special.expit(people.damage - 2)
+    ).to_csv("risks.csv", index=False)
+    Path("variants").mkdir()
+    genes.assign(event=event, risk=risk).to_parquet("variants/part.parquet")
+
+
+@each_page
+@pytest.mark.usefixtures("example_files")
+def test_the_examples_run(page):
+    names = {}
+    for language, code in re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+        for line in re.findall(r"^calibrank (.*)", code, re.MULTILINE):
+            done = CliRunner().invoke(main, shlex.split(line, comments=True))
+            assert done.exit_code == 0, done.output
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]+)#?([^)]*)\)", page.read_text()):
+        assert (page.parent / target).exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_finding_code_of_a_ranking_or_model_is_explained():
+    manual = "".join(page.read_text() for page in PAGES)
+    sources = [
+        file for package in ("ranking", "prediction") for file in (ROOT / "python/calibrank" / package).glob("*.py")
+    ]
+    codes = {
+        code
+        for file in sources
+        for code in re.findall(r'(?:Finding\(\s*|yield \(?\s*|return )"([a-z]+_[a-z_]+)",', file.read_text())
+    }
+    assert len(codes) > 20
+    assert [code for code in codes if f"`{code}`" not in manual] == []
