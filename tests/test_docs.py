@@ -4,14 +4,13 @@ import re
 import shlex
 from pathlib import Path
 
+import calibrank as cr
 import numpy as np
 import pandas as pd
 import pytest
+from calibrank.cli import main
 from click.testing import CliRunner
 from scipy import special
-
-import calibrank as cr
-from calibrank.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -59,6 +59,7 @@ def test_any_content_is_read_or_refused(folder, content, suffix):
 @fuzz
 @given(nearly_a_table())
 @example(content=b"G0\nG1\n\x0c")
+@example(content=b"gene\nG0\n#N/A,")
 def test_arrow_and_the_line_reader_agree(folder, content):
     (path := folder / "input.txt").write_bytes(content)
     try:

@@ -141,6 +141,10 @@ class _Polars(Table):
 
             # By position, because polars reads a name like "*" or "^a$" as a pattern.
             frame = frame.select(pl.nth(self.names.index(name)) for name in roles).collect()
+        if 2 * len(roles) > frame.width:
+            # One call for all columns is several times quicker than a call for each.
+            everything = dict(zip(frame.columns, frame.get_columns(), strict=True))
+            return {name: everything[name] for name in roles}
         return {name: frame.get_column(name) for name in roles}
 
     def like(self, table: pa.Table) -> Any:

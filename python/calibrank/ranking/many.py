@@ -89,27 +89,31 @@ def validate_many(
     """
     options = {name: value for name, value in locals().items() if name not in ("table", "gene_sets")}
     sources = _open_all(table)
-    return sources[0].like(many_report(sources, gene_sets, **options)._coded_table())
+    return sources[0].like(_validate(sources, gene_sets, **options)._coded_table())
 
 
-def many_report(
-    table: Any,
+def many_report(table: Any, gene_sets: Any, **options: Any) -> ManyValidation:
+    """As `validate_many`, whose options it takes, as a result that prints and writes reports."""
+    return _validate(_open_all(table), gene_sets, **(validate_many.__kwdefaults__ or {}) | options)
+
+
+def _validate(
+    sources: list[Table],
     gene_sets: Any,
     *,
-    gene: str | None = None,
-    scores: Sequence[str] | None = None,
-    score: str | None = None,
-    by: str | None = None,
-    higher_is_better: bool = True,
-    k: int | str | Iterable[int | str] = ("10%",),
-    duplicates: str = "best",
-    aliases: Any = None,
+    gene: str | None,
+    scores: Sequence[str] | None,
+    score: str | None,
+    by: str | None,
+    higher_is_better: bool,
+    k: Any,
+    duplicates: str,
+    aliases: Any,
 ) -> ManyValidation:
-    """As `validate_many`, as a result that prints and writes reports."""
     if scores is not None and (by is not None or score is not None):
         raise InputError("Give scores for a wide table, or score and by for a long one, but not both.")
     sets, cutoffs = as_gene_set(gene_sets, "gene_sets"), dict(parse_cutoffs(k))
-    controls, sources = Controls([sets], aliases), _open_all(table)
+    controls = Controls([sets], aliases)
     rules = check_flag(higher_is_better, "higher_is_better"), check_choice(duplicates, "duplicates", DUPLICATE_RULES)
     wanted = None if scores is None and score is None else as_names(score if scores is None else scores, "scores")
     parts = []
@@ -165,7 +169,8 @@ def _pairs(source: Table, reading: Reading, wanted: list[str] | None, by: str | 
             return source.together(by, list(roles)).reduce(roles, job, Pairs.merge).by_name()  # type: ignore[no-any-return]
         return job(source.read(roles)).by_name()
     names = names_of_kind(source, "number", [gene]) if wanted is None else wanted
-    names = list(dict.fromkeys(score_column(source, name, [gene]) for name in names))
+    if wanted is not None or len(set(source.names)) < len(source.names):
+        names = list(dict.fromkeys(score_column(source, name, [gene]) for name in names))
     if not names:
         raise InputError("There is no numeric column to rank by. Name the columns with scores= (--score).")
 

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 _LINE_END = re.compile(rb"\r\n?|\n")
 # What may be part of a cell that reads as empty: quotes, and any byte of any kind of white space.
 _FILLER = rb"[^!#-~\r\n]"
-_COMMENT = re.compile(rb"[\r\n]%s*+#(?!N/A\b)" % _FILLER)
 _ENDING_BYTES = 1 << 12
 _SCAN_BYTES = 1 << 22
 
@@ -91,7 +90,8 @@ class DelimitedTable(GridTable):
     def _is_irregular(self, start: int) -> bool:
         """Whether the body has comments, aligned columns, or quotes after spaces."""
         content, separator = self._lines.content, self._lines.separator.encode()
-        if content.find(b"#", start) >= 0 and _COMMENT.search(content, start):
+        comment = re.compile(rb"[\r\n]%s*+#(?!N/A%s)" % (_FILLER, re.escape(separator)))
+        if content.find(b"#", start) >= 0 and comment.search(content, start):
             return True
         if separator == b" ":
             return re.compile(rb"[ \r\n] |\t| [\r\n]").search(content, max(start - 1, 0)) is not None

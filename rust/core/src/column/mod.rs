@@ -1,13 +1,19 @@
 //! Borrowed columns. Every layout is decoded here, a block at a time, so that no kernel is written twice.
 
 mod chunked;
+mod keys;
 mod numbers;
+mod text;
 mod texts;
 mod values;
+mod words;
 
-pub use numbers::{KeyBlock, NumberChunk, Numbers};
-pub use texts::{Text, TextChunk, TextLayout, Texts, WordBlock};
+pub use keys::KeyBlock;
+pub use numbers::{NumberChunk, Numbers};
+pub use text::Text;
+pub use texts::{TextChunk, TextLayout, Texts};
 pub use values::{NO_SIGN, NumberType, Validity, Values, label};
+pub use words::WordBlock;
 
 use std::ops::Range;
 

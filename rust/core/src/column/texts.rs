@@ -7,92 +7,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::chunked::Chunked;
-use super::{BLOCK, NumberType, Numbers, Validity, Values, blocks};
+use super::{BLOCK, NumberType, Numbers, Text, Validity, Values, blocks};
 use crate::Result;
-use crate::simd::{prefetch, vectorized};
-
-/// One row's text. It keeps the rest of its buffer in view, so that a short text can be loaded as one word.
-#[derive(Clone, Copy, Default)]
-pub struct Text<'a> {
-    rest: &'a [u8],
-    len: usize,
-}
-
-impl<'a> Text<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, len: bytes.len() }
-    }
-
-    /// `len` bytes at `start`, cut to the buffer so that offsets changed by another thread do no harm.
-    #[inline(always)]
-    fn within(data: &'a [u8], start: usize, len: usize) -> Self {
-        let rest = data.get(start..).unwrap_or_default();
-        Self { rest, len: len.min(rest.len()) }
-    }
-
-    #[inline(always)]
-    pub fn bytes(self) -> &'a [u8] {
-        &self.rest[..self.len]
-    }
-
-    #[inline(always)]
-    #[must_use]
-    pub fn truncated(self, len: usize) -> Self {
-        Self { len: len.min(self.len), ..self }
-    }
-
-    /// Bytes `8 * place` to `8 * place + 8` as a little-endian number, padded with zeros.
-    #[inline(always)]
-    pub fn word(self, place: usize) -> u64 {
-        let (bytes, kept) = (self.rest.get(8 * place..).unwrap_or_default(), self.len.saturating_sub(8 * place).min(8));
-        let loaded = bytes.first_chunk().copied().unwrap_or_else(|| load_short(bytes));
-        u64::from_le_bytes(loaded) & u64::MAX.unbounded_shr(64 - 8 * kept as u32)
-    }
-
-    /// Without surrounding white space, Unicode's included.
-    #[inline(always)]
-    #[must_use]
-    pub fn trimmed(self) -> Self {
-        match self.bytes() {
-            [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => self,
-            bytes => Self::new(trim(bytes)),
-        }
-    }
-}
-
-#[cold]
-fn load_short<const N: usize>(bytes: &[u8]) -> [u8; N] {
-    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
-}
-
-#[cold]
-fn trim(bytes: &[u8]) -> &[u8] {
-    str::from_utf8(bytes).map_or(bytes.trim_ascii(), |text| text.trim().as_bytes())
-}
-
-/// The first 32 bytes of each row of a block, untrimmed, laid out for SIMD. Bytes past a row's length mean nothing.
-#[repr(C, align(64))]
-pub struct WordBlock {
-    pub words: [[u64; BLOCK]; 4],
-    pub lens: [u32; BLOCK],
-}
-
-impl Default for WordBlock {
-    fn default() -> Self {
-        Self { words: [[0; BLOCK]; 4], lens: [0; BLOCK] }
-    }
-}
-
-impl WordBlock {
-    /// Stores the length of `text`, and its two words from `place` on.
-    #[inline(always)]
-    fn store(&mut self, row: usize, text: Text, place: usize) {
-        let bytes = text.rest.get(8 * place..).unwrap_or_default();
-        let pair = u128::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(|| load_short(bytes)));
-        (self.words[place][row % BLOCK], self.words[place + 1][row % BLOCK]) = (pair as u64, (pair >> 64) as u64);
-        self.lens[row % BLOCK] = text.len as u32;
-    }
-}
+use crate::simd::prefetch;
 
 #[derive(Clone)]
 pub enum TextLayout {
@@ -140,49 +57,9 @@ impl TextChunk {
         }
     }
 
-    /// Stores `rows` in `block`, from its row `at` on: their first 16 bytes, and 16 more if any is that long.
-    fn words(&self, rows: Range<usize>, block: &mut WordBlock, at: usize) -> bool {
-        let (place, mut spare) = (at..at + rows.len(), Vec::new());
-        let longest =
-            |block: &WordBlock| vectorized!(block.lens[place.clone()].iter().fold(0, |most, &len| len.max(most)));
-        if let (TextLayout::Views { views, .. }, None) = (&self.layout, &self.validity) {
-            // Texts of up to 12 bytes lie in the views themselves, so all can be taken at once.
-            let views = &views.as_chunks::<16>().0[rows.clone()];
-            let ([first, second, ..], lens) = (&mut block.words, &mut block.lens[place.clone()]);
-            vectorized!(split_views(views, &mut first[place.clone()], &mut second[place.clone()], lens));
-            if longest(block) <= 12 {
-                return false;
-            }
-        }
-        let mut row = at;
-        self.visit(
-            rows.clone(),
-            &mut spare,
-            #[inline(always)]
-            |text| {
-                block.store(row, text, 0);
-                row += 1;
-            },
-        );
-        let long = longest(block) > 16;
-        if long {
-            row = at;
-            self.visit(
-                rows,
-                &mut spare,
-                #[inline(always)]
-                |text| {
-                    block.store(row, text, 2);
-                    row += 1;
-                },
-            );
-        }
-        long
-    }
-
     /// Visits at most a block of rows. The two common layouts get loops of their own.
     #[inline(always)]
-    fn visit(&self, rows: Range<usize>, spare: &mut Vec<u8>, mut visit: impl FnMut(Text)) {
+    pub(super) fn visit(&self, rows: Range<usize>, spare: &mut Vec<u8>, mut visit: impl FnMut(Text)) {
         let present = &mut [true; BLOCK][..rows.len()];
         if let Some(validity) = &self.validity {
             validity.apply(rows.start, present, false);
@@ -206,28 +83,6 @@ impl TextChunk {
             }
             _ => rows.for_each(|row| visit(self.get(row, spare))),
         }
-    }
-}
-
-#[inline(always)]
-fn split_views(views: &[[u8; 16]], first: &mut [u64], second: &mut [u64], lens: &mut [u32]) {
-    let split = |view: &[u8; 16]| {
-        let [low, high] = bytemuck::cast::<_, [[u8; 8]; 2]>(*view).map(u64::from_le_bytes);
-        (low as u32, low >> 32 | high << 32, high >> 32)
-    };
-    let (groups, rest) = views.as_chunks::<32>();
-    let outs =
-        lens.as_chunks_mut::<32>().0.iter_mut().zip(first.as_chunks_mut::<32>().0).zip(second.as_chunks_mut::<32>().0);
-    for (views, ((lens, first), second)) in groups.iter().zip(outs) {
-        (0..8).for_each(|line| prefetch(views.as_ptr().cast::<u8>().wrapping_add(2048 + 64 * line)));
-        let mut parts = ([0; 32], [0; 32], [0; 32]);
-        for (at, view) in views.iter().enumerate() {
-            (parts.0[at], parts.1[at], parts.2[at]) = split(view);
-        }
-        (*lens, *first, *second) = parts;
-    }
-    for (at, view) in (32 * groups.len()..).zip(rest) {
-        (lens[at], first[at], second[at]) = split(view);
     }
 }
 
@@ -296,7 +151,7 @@ fn digits<'a>(numbers: &Numbers, row: usize, spare: &'a mut Vec<u8>) -> Text<'a>
 #[derive(Clone)]
 pub struct Texts {
     name: Arc<str>,
-    chunks: Chunked<TextChunk>,
+    pub(super) chunks: Chunked<TextChunk>,
 }
 
 impl Texts {
@@ -346,7 +201,7 @@ impl Texts {
         let (chunk, row) = self.chunks.locate(row);
         match (&chunk.layout, bytes) {
             (TextLayout::Offsets { offsets, data }, true) => {
-                prefetch(data.as_ptr().wrapping_add(offsets.get::<i64>(row) as usize))
+                prefetch(data.as_ptr().wrapping_add(offsets.get::<i64>(row) as usize));
             }
             (TextLayout::Views { views, buffers }, true) => prefetch(viewed(views, buffers, row).rest.as_ptr()),
             (TextLayout::Views { views, .. }, false) => prefetch(views.as_ptr().wrapping_add(16 * row)),
@@ -362,14 +217,6 @@ impl Texts {
 
     pub fn string(&self, row: usize) -> String {
         String::from_utf8_lossy(self.get(row, &mut Vec::new()).bytes()).into_owned()
-    }
-
-    /// Fills `block` with at most a block of rows, and returns whether any is longer than 16 bytes.
-    pub fn words(&self, rows: Range<usize>, block: &mut WordBlock) -> bool {
-        let pieces = self.chunks.pieces(rows);
-        pieces.fold(false, |long, (chunk, first, place)| {
-            long | chunk.words(first..first + place.len(), block, place.start)
-        })
     }
 
     /// Calls `visit` with each row's text, in order.

@@ -1,89 +1,75 @@
-//! Finding equal values in cache, without probing and with few branches that could be mispredicted.
+//! Finding equal values in cache, with one visit to a table for each value and few branches to mispredict.
+
+use std::hash::BuildHasher;
 
 use crate::scratch::reuse;
-use crate::simd::{for_each_flagged, vectorized};
+use crate::simd::{for_each_flagged, unrolled, vectorized};
 
-/// Every value writes its index into the table cell that it hashes to, and the first writer of a cell keeps it. A
-/// value that finds an equal one there has found its leader. The few that find another try again with a new hash.
+/// Each value swaps its number into the table cell that it hashes to, and so learns of the last value there before it.
+/// Most find none. Only the others are compared, back along that chain.
 #[derive(Default)]
 pub(crate) struct Leaders {
     table: Vec<u32>,
-    unsure: Vec<u8>,
+    /// For each value, 1 + the index of the last before it in its cell, or 0.
+    previous: Vec<u32>,
+    shares_cell: Vec<u8>,
+    sharing: Vec<u32>,
     found: Vec<u32>,
-    pending: Vec<u32>,
 }
 
 impl Leaders {
     /// For each value, the index of the first that agrees with it in the bits of `mask`. Empty if all differ.
     pub(crate) fn find(&mut self, values: &[i64], mask: i64) -> &[u32] {
-        let (leaders, unsure) = (reuse(&mut self.found, values.len()), reuse(&mut self.unsure, values.len()));
-        let mut multiplier = 0x9e37_79b9_7f4a_7c15;
-        first_writers(values, mask, multiplier, &mut self.table, leaders);
-        let pending = &mut self.pending;
-        pending.clear();
+        let Self { table, previous, shares_cell, sharing, found } = self;
+        let (previous, shares_cell) = (reuse(previous, values.len()), reuse(shares_cell, values.len()));
+        link_by_cell(values, mask, table, previous);
+        sharing.clear();
         vectorized!(simd => {
-            unsure.iter_mut().zip(&*leaders).zip(0..u32::MAX).for_each(|((flag, &leader), index)| *flag = u8::from(leader != index));
-            for_each_flagged(simd, unsure, 1, #[inline(always)] |index| pending.push(index as u32));
+            shares_cell.iter_mut().zip(&*previous).for_each(|(flag, &previous)| *flag = u8::from(previous != 0));
+            for_each_flagged(simd, shares_cell, 1, #[inline(always)] |index| sharing.push(index as u32));
         });
-        let (mut again, mut found, mut any_equal) = (Vec::new(), Vec::new(), false);
-        loop {
-            let mut kept = 0;
-            for at in 0..pending.len() {
-                let (index, leader) = (pending[at], leaders[pending[at] as usize]);
-                let differs = (values[leader as usize] ^ values[index as usize]) & mask != 0;
-                any_equal |= !differs & (leader != index);
-                pending[kept] = index;
-                kept += usize::from(differs);
+        found.clear();
+        for index in sharing.iter().map(|&index| index as usize) {
+            let mut link = previous[index] as usize;
+            while link != 0 && (values[link - 1] ^ values[index]) & mask != 0 {
+                link = previous[link - 1] as usize;
             }
-            pending.truncate(kept);
-            if kept == 0 {
-                return if any_equal { leaders } else { &[] };
+            if link != 0 {
+                if found.is_empty() {
+                    found.extend(0..values.len() as u32);
+                }
+                found[index] = found[link - 1];
             }
-            multiplier = multiplier.wrapping_mul(0xd134_2543_de82_ef95);
-            again.clear();
-            again.extend(pending.iter().map(|&index| values[index as usize]));
-            first_writers(&again, mask, multiplier, &mut self.table, reuse(&mut found, kept));
-            pending.iter().zip(&found).for_each(|(&index, &first)| leaders[index as usize] = pending[first as usize]);
         }
+        found
     }
 }
 
-/// Writes, for each value, the index of the first that hashes to the same cell.
 #[inline(never)]
-fn first_writers(values: &[i64], mask: i64, multiplier: u64, table: &mut Vec<u32>, out: &mut [u32]) {
+fn link_by_cell(values: &[i64], mask: i64, table: &mut Vec<u32>, previous: &mut [u32]) {
+    // A random multiplier keeps any input from making long chains. The answer does not depend on it.
+    let multiplier = foldhash::fast::RandomState::default().hash_one(values.len()) | 1;
     let bits = (4 * values.len().max(1)).next_power_of_two().trailing_zeros().min(31);
-    // The table is never cleared, since only cells written here are read.
-    let narrow = u16::try_from(values.len()).is_ok();
-    let table = reuse(table, 1 << (bits - u32::from(narrow)));
     vectorized!([mask, multiplier, bits] {
-        for (cell, &value) in out.iter_mut().zip(values) {
-            let value = (value & mask) as u64;
-            *cell = ((value ^ value >> 32).wrapping_mul(multiplier) >> (64 - bits)) as u32;
+        for (cell, &value) in previous.iter_mut().zip(values) {
+            let mixed = ((value & mask) as u64 ^ (value & mask) as u64 >> 32).wrapping_mul(multiplier);
+            *cell = ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as u32;
         }
     });
-    // Indices of half the width keep more of the table in cache.
+    // Numbers of half the width keep more of the table in cache.
+    let narrow = u16::try_from(values.len()).is_ok();
+    let (table, mut number) = (reuse(table, 1 << (bits - u32::from(narrow))), 0);
+    table.fill(0);
     if narrow {
-        write_then_read(bytemuck::cast_slice_mut(table), out, |index| index as u16);
+        let table: &mut [u16] = bytemuck::cast_slice_mut(table);
+        unrolled(values, previous, |_, cell| {
+            number += 1;
+            *cell = std::mem::replace(&mut table[*cell as usize], number as u16).into();
+        });
     } else {
-        write_then_read(table, out, |index| index as u32);
-    }
-}
-
-#[inline(always)]
-fn write_then_read<T: Copy + Into<u32>>(table: &mut [T], cells: &mut [u32], entry: impl Fn(usize) -> T) {
-    let (rest, groups) = cells.as_rchunks_mut::<8>();
-    for (group, cells) in groups.iter().enumerate().rev() {
-        for lane in (0..8).rev() {
-            table[cells[lane] as usize] = entry(rest.len() + 8 * group + lane);
-        }
-    }
-    for (index, &cell) in rest.iter().enumerate().rev() {
-        table[cell as usize] = entry(index);
-    }
-    for cells in groups {
-        *cells = cells.map(|cell| table[cell as usize].into());
-    }
-    for cell in rest {
-        *cell = table[*cell as usize].into();
+        unrolled(values, previous, |_, cell| {
+            number += 1;
+            *cell = std::mem::replace(&mut table[*cell as usize], number);
+        });
     }
 }
