@@ -19,6 +19,14 @@ GENES = ("TP53", "NA", "ID1")
         "Gene\nTP53\nNA\nID1\n",
         "Gene symbol\nTP53\nNA\nID1\n",
         "essential\nTP53\nNA\nID1\n",
+        "V1\nTP53\nNA\nID1\n",
+        "0\nTP53\nNA\nID1\n",
+        "TP53 # tumour suppressor\nNA\nID1\n",
+        "TP53\tknown gene\nNA\toncogene\nID1\toncogene\n",
+        "TP53\tX\nNA\t17\nID1\t12\n",
+        "Gene name,Approved symbol\ntumor protein,TP53\nother one,NA\ninhibitor,ID1\n",
+        "id,target\n1,TP53\n2,NA\n3,ID1\n",
+        "Essential,Gene count\nTP53,3\nNA,2\nID1,2\n",
         "GeneID\nTP53\nNA\nID1\n",
         "# a GRP comment\nTP53\nNA\nID1\n",
         "Table S2. Known genes\n\nsymbol\nTP53\nNA\nID1\n",
@@ -46,12 +54,46 @@ def test_lists_as_people_write_them(content, tmp_path):
         ("GENE1\nGENE2\n", ("GENE1", "GENE2")),
         ("PAR1\nPAR2\n", ("PAR1", "PAR2")),
         ("TP53\n", ("TP53",)),
+        ("TP53 (p53)\nKRAS\nEGFR\n", ("TP53 (p53)", "KRAS", "EGFR")),
         ("TP53\nNA\nNA\n", ("TP53",)),
     ],
 )
 def test_ids_are_not_mistaken_for_anything_else(content, genes, tmp_path):
     (path := tmp_path / "known.txt").write_text(content)
     assert cr.read_gene_set(path).genes == genes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "G0, G150, G160\nG1, G170, G180\n",
+        "G0 G150 G160\nG1 G170 G180\n",
+        "TP53, KRAS, EGFR\nBRCA1, MYC\n",
+        "TP53, KRAS\nBRCA1, MYC, EGFR\n",
+        "TP53 KRAS EGFR\nBRCA1 MYC\n",
+        "7157,672\n3845,4609\n",
+        "DNA repair,Cell cycle\nBRCA1,CDK1\nATM,CDK2\n",
+        "S1\tna\tA\tB\nS2\tna\tD\tE\n",
+    ],
+)
+def test_several_ids_to_a_line_are_never_read_in_part(content, tmp_path):
+    (path := tmp_path / "known.txt").write_text(content)
+    with pytest.raises(cr.InputError):
+        cr.read_gene_set(path)
+
+
+@pytest.mark.parametrize("start", ["", "# a comment\n", "HALLMARK_X\n# a link\n", "HALLMARK_X\n> A description\n"])
+def test_grp(start, tmp_path):
+    (path := tmp_path / "set.grp").write_text(start + "TP53\nNA\nID1\n")
+    assert cr.read_gene_set(path).genes == GENES
+
+
+@pytest.mark.parametrize(
+    "mask", [[True, False], np.array([True]), pd.Series([None, True], dtype="boolean"), pl.Series([True])]
+)
+def test_a_mask_is_not_a_set(mask):
+    with pytest.raises(ValueError, match="not the mask"):
+        as_gene_set(mask, "positive")
 
 
 def test_choosing_a_column(tmp_path):
@@ -66,7 +108,7 @@ def test_choosing_a_column(tmp_path):
     ("name", "content"),
     [
         ("sets.gmt", "one\tabout it\tA\tB\t\n\ntwo\t\tB\tC\tNA\n"),
-        ("sets.gmt.gz", "one\tna\tA\tB\r\ntwo\tna\tB\tC\tNA"),
+        ("sets.gmt.txt.gz", "one\tna\tA\tB\r\ntwo\tna\tB\tC\tNA"),
         ("sets.gmx", "one\ttwo\nna\tna\nA\tB\nB\tC\n\tNA\n"),
         ("sets.gmx", "one\ttwo\n\t\nA\tB\nB\tC\n\tNA\n"),
     ],

@@ -88,6 +88,7 @@ def test_decimals_nulls_and_large_integers():
         (3.0, "must be a column"),
         ({1.0, 2.0}, "must be a column"),
         ([2**64, 1], "64 bits"),
+        ([2**60, 2**60 + 1, 0.5], "too large for a float"),
     ],
 )
 def test_what_is_not_a_column_of_numbers_is_refused(column, message):

@@ -6,6 +6,7 @@ import threading
 import calibrank as cr
 import duckdb
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -42,7 +43,7 @@ FORMS = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no final newline": CLEAN.rstrip(),
-    "comments": '# made by a tool, with "options\n#\n' + CLEAN.replace("w,", "#x,9\n# a note\nw,"),
+    "comments": '# made by a tool, with "options\n#\n' + CLEAN.replace("w,", "# x,9\n#a note\nw,"),
     "header with a hash": "## version 2\n#" + TABS,
     "spaced header with a hash": "# " + CLEAN.replace(",", " "),
     "title": "Table S1. Scores,\n,\n" + CLEAN,
@@ -201,6 +202,9 @@ def parquet_bytes():
         (LONG + "X,high\n", "line 302 of column 'score' is 'high'"),
         (LONG + "X,1_0\n", "line 302"),
         (LONG + "gene,score\n", "line 302"),
+        (LONG + "#X,1\n", "line 302 starts with # like a comment"),
+        ("colour,gene,score\n#FF0000,A,2\ngrey,B,1\n", "line 2 starts with # like a comment"),
+        ("score\tp\tnote\nA\t3\t0.1\t\nB\t2\t0.5\t\n", "one name short"),
         (LONG + "Total,44850\n,\n", "ends with a row of totals"),
         ("score,gene\n1,A\n#DIV/0!,B\n2,C\n", "line 3 of column 'score' is '#DIV/0!'"),
         (CLEAN.replace("3.5", "high"), "line 2 of column 'score' is 'high'"),
@@ -244,6 +248,15 @@ def test_cells_keep_their_meaning(content, genes, scores, tmp_path):
     gene, score = table.names[:2]
     columns = table.read({gene: "text", score: "number"})
     assert (texts_in(columns, gene).to_list(), list(cr.percent_rank(numbers_in(columns, score)))) == (genes, scores)
+
+
+@pytest.mark.parametrize("name", ["saved.csv", "saved.parquet"])
+def test_a_frame_that_pandas_saved_reads_as_it_did_in_memory(name, tmp_path):
+    frame = pd.DataFrame({"gene": [7157, 672, None, 3845], "lfc": [4.0, 3, 2, 1]}).iloc[[2, 0, 3, 1]]
+    getattr(frame, f"to_{name[6:]}")(tmp_path / name)
+    pd.testing.assert_frame_equal(
+        cr.validate_many(tmp_path / name, [7157, 672]).to_pandas(), cr.validate_many(frame, [7157, 672])
+    )
 
 
 def test_decimal_commas_may_first_appear_late(tmp_path):

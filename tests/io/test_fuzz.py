@@ -69,7 +69,7 @@ def test_arrow_and_the_line_reader_agree(folder, content):
     for names in (table.names, table.names[:1], table.names[-1:]):
         roles = {name: "number" if table.kind(name) == "number" else "text" for name in names}
         if (quick := table._read_with_arrow(roles)) is not None:
-            for name, column in GridTable.read(table, roles).items():
+            for name, column in GridTable._read(table, roles).items():
                 if roles[name] == "text":
                     assert as_texts(quick[name], name).to_list() == as_texts(column, name).to_list()
                 else:

@@ -65,7 +65,7 @@ def test_nothing_tested_is_undefined_and_a_missing_observation_raises():
 class Linear:
     def predict_proba(self, table):
         self.given = type(table)
-        frame = pl.DataFrame(table.collect() if isinstance(table, pl.LazyFrame) else table)
+        frame = pl.DataFrame(table)
         assert frame.columns == ["b", "a"]
         risk = (0.5 + 0.1 * frame["a"] - 0.1 * frame["b"]).to_numpy()
         return np.c_[1 - risk, risk]
@@ -82,8 +82,14 @@ def test_the_model_gets_the_callers_kind_of_table(make):
     table, model = make(COLUMNS), Linear()
     result = cr.counterfactual_tests(model, table, ["b", "a"], HALVE_A)
     (row,) = pl.DataFrame(result.collect() if isinstance(result, pl.LazyFrame) else result).to_dicts()
+    eager = {pl.LazyFrame: pl.DataFrame, duckdb.DuckDBPyRelation: pa.Table}
     interval = stats.ttest_1samp([-0.05, -0.1, 0], 0).confidence_interval()
-    assert (model.given, row["status"], row["n_decreased"], row["n_unchanged"]) == (type(table), "correct", 2, 1)
+    assert (model.given, row["status"], row["n_decreased"], row["n_unchanged"]) == (
+        eager.get(type(table), type(table)),
+        "correct",
+        2,
+        1,
+    )
     figures = [
         row[name]
         for name in ("mean_absolute_risk_change", "intervention_severity_weight", "mean_change_low", "mean_change_high")
@@ -150,6 +156,6 @@ def test_intervention_conformity():
     assert cr.intervention_conformity(model, [0], {"none": {}}, {"none": 1}, tolerance=0)["conformity_score"] == 0
     with pytest.raises(ValueError, match="between 0 and 1"):
         cr.intervention_conformity(model, [0], {"broken": {"u": 9}}, {"broken": 1})
-    with pytest.raises(TypeError):
+    with pytest.raises(ValueError, match="finite number"):
         cr.intervention_conformity(model, [0], {"broken": {"u": None}}, {"broken": 1})
     assert model.scales == {}

@@ -178,6 +178,8 @@ def test_several_models_and_subgroups():
     assert test.z == cr.compare_auc(y, frame.a, frame.b, nan_policy="omit").z
     assert result.models["a"].subgroups["x"] == model_of(in_x.y, in_x.a)
     assert {"missing_rows", "small_subgroups"} <= codes(result)
+    by_flag = cr.validate_model(frame.assign(site=frame.site == "x"), outcome="y", prediction="a", by="site")
+    assert list(by_flag.models["a"].subgroups) == ["False", "True"]
     assert "person 7" not in result.to_json() + result.to_html()
 
 

@@ -57,6 +57,10 @@ def test_given_edges_and_quantiles():
     assert list(cr.calibration_curve(y, proba, 4, strategy="quantile")[2]) == [500] * 4
     tied = np.repeat([0.0, 1.0], [4, 6])
     assert list(cr.calibration_curve(1 - tied, tied, strategy="quantile")[2][[0, -1]]) == [4, 6]
+    for sizes in ([950, 50], [50, 950], [30, 940, 30]):
+        risks = np.repeat(np.linspace(0.1, 0.9, len(sizes)), sizes)
+        assert list(cr.calibration_curve(risks > 2, risks, strategy="quantile")[2]) == sizes
+    assert cr.calibration_curve([1], [np.float32(0.7)])[2][7] == 1
     assert cr.expected_calibration_error([0, 1], [0.3, 0.3], strategy="quantile") == oracle.near(0.2)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from calibrank.errors import InputError
-from calibrank.io.columns import as_texts, library_of
+from calibrank.io.columns import as_texts, is_bool, library_of
 
 if TYPE_CHECKING:
     from calibrank.provenance import InputFile
@@ -66,7 +66,7 @@ class GeneSet:
 
     def write_gmt(self, path: str | os.PathLike[str]) -> None:
         """Write the set as a GMT file, one line for each source."""
-        from calibrank.genes.files import write_gmt
+        from calibrank.genes.gsea import write_gmt
 
         write_gmt(self, path)
 
@@ -88,6 +88,10 @@ def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
         ids = sorted(ids, key=str)
     elif not (library_of(ids) or hasattr(ids, "dtype")):
         ids = list(ids)
+    if is_bool(ids):
+        raise InputError(
+            f"The genes of {source!r} are true and false. Give the ids that the mask selects, not the mask."
+        )
     return as_texts(ids, f"gene set {source!r}").distinct()
 
 

@@ -82,6 +82,14 @@ def rows_by_code(codes: NDArray[np.uint32], n_codes: int) -> list[NDArray[np.uin
     return np.split(order, np.cumsum(np.bincount(clipped, minlength=n_codes))[:n_codes])[:n_codes]
 
 
+def is_bool(column: Any) -> bool:
+    values, _ = _unwrap(column, "the column")
+    if not isinstance(values, np.ndarray):
+        return str(_to_arrow(values, "the column").type) == "bool"
+    first = next((value for value in values if not _is_missing(value)), None)
+    return isinstance(first, bool | np.bool_)
+
+
 def column_kind(column: Any) -> Kind:
     values, _ = _unwrap(column, "the column")
     if not isinstance(values, np.ndarray):
@@ -141,8 +149,8 @@ def _to_numpy(column: Any, name: str) -> NDArray[Any]:
     kinds = set(map(type, column))
     if kinds <= {float}:
         return np.array(column, dtype=np.float64)
-    if kinds == {bool}:
-        return np.array(column, dtype=np.bool_)
+    if len(kinds) == 1 and kinds <= {bool, np.bool_, np.float16, np.float32, np.float64}:
+        return np.array(column)
     if kinds & {list, tuple, np.ndarray}:
         raise InputError(f"{name} must be one-dimensional, but holds nested lists.")
     return np.fromiter(column, dtype=object, count=len(column))
@@ -215,6 +223,8 @@ def _numbers_from_objects(
         raise _not_a_number(name, *next((row, item) for row, item in enumerate(items) if type(item) in wrong))
     whole = all(issubclass(kind, Integral | np.bool_) for kind in kinds)
     # Integers stay integers, so that those beyond 2^53 keep their order.
+    if not whole and int in kinds and any(type(item) is int and abs(item) > 2**53 for item in items):
+        raise InputError(f"{name} mixes fractions with integers too large for a float. Convert it to one type first.")
     dtype = np.float64 if not whole else np.uint64 if max(items) >= 2**63 else np.int64
     try:
         return np.array(items, dtype=dtype), missing

@@ -51,7 +51,7 @@ def counterfactual_tests(
 ) -> Any:
     """A row for each intervention: how the model's risks moved, and whether that was as expected.
 
-    `model.predict_proba` gets the `features` of `table` as the caller's kind of table (a pyarrow table for a path),
+    `model.predict_proba` gets the `features` of `table` as the caller's kind of table (collected, if it is lazy),
     and the caller's own is not changed. The `*_absolute_risk_change` columns are signed. `status` is "correct",
     "wrong", "unresponsive" (the mean change is within `tolerance`) or "untestable" (no scaled column is a feature,
     or no direction is expected).
@@ -117,11 +117,12 @@ def intervention_conformity(
     if unknown := [name for name in expected_directions if name not in interventions]:
         raise InputError(f"expected_directions has {unknown[0]!r}, which is not among the interventions.")
     expected = {name: _direction(name, expected_directions.get(name)) for name in interventions}
+    plans = {name: _checked_scales(name, units) for name, units in interventions.items()}
     deltas = {}
     try:
         model.clear_interventions()
         before = _risks(model, X)
-        for name, units in interventions.items():
+        for name, units in plans.items():
             for unit, scale in units.items():
                 model.intervene(unit=unit, scale=scale)
             after = _risks(model, X)
@@ -160,7 +161,9 @@ class _Features:
             frame = nw.from_native(table.reset_index())
         labels = {str(label): label for label in frame.collect_schema().names()}
         self._labels = [labels[name] for name in names]
-        self._frame = frame.select(nw.col(*self._labels))
+        frame = frame.select(nw.col(*self._labels))
+        # Models cannot take a query, and its rows must come in one order for every call.
+        self._frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
 
     def scaled(self, scales: Mapping[str, float]) -> Any:
         import narwhals as nw
@@ -171,7 +174,7 @@ class _Features:
                 for name, column in self._columns.items()
             }
         labels = dict(zip(self.names, self._labels, strict=True))
-        frame = self._frame.clone() if hasattr(self._frame, "clone") else self._frame
+        frame = self._frame.clone()
         changed = [nw.col(labels[name]) * scale for name, scale in scales.items()]
         return (frame.with_columns(changed) if changed else frame).to_native()
 
@@ -193,14 +196,19 @@ def _direction(name: str, value: Any) -> int:
     return 0 if value is None else int(float(value) > 0) - int(float(value) < 0)
 
 
+def _checked_scales(name: str, scales: Any) -> Mapping[Any, Any]:
+    if not isinstance(scales, Mapping):
+        raise InputError(f"Intervention {name!r} needs a mapping from each feature or unit to its scale.")
+    for target, scale in scales.items():
+        if not isinstance(scale, Real) or not 0 <= float(scale) < math.inf:
+            raise InputError(f"Intervention {name!r} scales {target!r} by {scale!r}. Use a finite number, 0 or more.")
+    return scales
+
+
 def _checked(name: str, intervention: Any) -> tuple[dict[str, float], int, float]:
     """An intervention's scales, expected direction and severity."""
-    if not isinstance(getattr(intervention, "column_scales", None), Mapping):
-        raise InputError(f"Intervention {name!r} needs column_scales, a mapping from feature to scale.")
-    for column, scale in intervention.column_scales.items():
-        if not isinstance(scale, Real) or not 0 <= float(scale) < math.inf:
-            raise InputError(f"Intervention {name!r} scales {column!r} by {scale!r}. Use a finite number, 0 or more.")
-    scales = {str(column): float(scale) for column, scale in intervention.column_scales.items()}
+    given = _checked_scales(name, getattr(intervention, "column_scales", None))
+    scales = {str(column): float(scale) for column, scale in given.items()}
     severity = getattr(intervention, "severity_weight", None)
     if severity is None:
         sizes = [abs(math.log(scale)) if scale else math.inf for scale in scales.values() if scale != 1]
@@ -209,6 +217,8 @@ def _checked(name: str, intervention: Any) -> tuple[dict[str, float], int, float
 
 
 def _risks(model: Any, inputs: Any) -> NDArray[np.float64]:
+    if not hasattr(model, "predict_proba"):
+        raise InputError(f"The model needs a predict_proba method, which {type(model).__name__} lacks.")
     predicted = np.asarray(model.predict_proba(inputs))
     if predicted.shape[1:] not in ((), (2,)) or not predicted.size or not predicted.ndim:
         raise InputError(

@@ -115,9 +115,12 @@ class Bins:
         risks = proba.to_numpy()
         risks[np.isnan(y.to_numpy())] = math.nan
         risks.sort()
-        edges = np.quantile(risks[: np.count_nonzero(~np.isnan(risks))], np.arange(self.count + 1) / self.count)
-        # Tied risks repeat an edge. The last may stay, since the last bin is closed and gives them a bin of their own.
-        return np.append(np.unique(edges[:-1]), edges[-1])
+        risks = risks[: np.count_nonzero(~np.isnan(risks))]
+        edges = np.quantile(risks, np.arange(self.count + 1) / self.count)
+        # Tied risks that span a whole bin repeat an edge. The next higher risk opens another bin, so they keep theirs.
+        after_ties = np.searchsorted(risks, edges[1:][np.diff(edges) == 0], "right")
+        # The last edge may equal the one before, since the last bin is closed.
+        return np.append(np.union1d(edges[:-1], risks[after_ties[after_ties < len(risks)]]), edges[-1])
 
     def sums(self, y: Numbers, proba: Numbers) -> BinSums:
         return sums_at(self.edges(y, proba), y, proba)

@@ -12,7 +12,7 @@ import numpy as np
 from calibrank import provenance, wording
 from calibrank.arguments import as_names, check_fraction, check_resamples, check_seed
 from calibrank.errors import InputError
-from calibrank.io.columns import as_numbers, numbers_in, rows_by_code, texts_in
+from calibrank.io.columns import as_numbers, as_texts, is_bool, numbers_in, rows_by_code
 from calibrank.io.frames import open_table
 from calibrank.prediction.calibration import MAX_BINS, Bins
 from calibrank.prediction.discrimination import paired_test, where_scored
@@ -26,7 +26,7 @@ from calibrank.results import Finding
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from calibrank._core import Numbers, Texts
+    from calibrank._core import Numbers
     from calibrank.io.table import Role
 
 MAX_SUBGROUPS = 1000
@@ -78,7 +78,7 @@ def validate_model(
     check_labels(labels, y.name, event)
     risks = {name: numbers_in(columns, name) for name in names}
     findings: list[Finding] = []
-    subgroups = None if by is None else _subgroups(texts_in(columns, by), by, findings)
+    subgroups = None if by is None else _subgroups(columns[by], by, findings)
     models = {
         name: _validate_one(name, y, proba, subgroups, settings, findings)
         for name, proba in show_progress(risks.items(), len(risks), "Models")
@@ -103,8 +103,10 @@ def _check_thresholds(thresholds: Sequence[float] | None) -> NDArray[np.float64]
     return values
 
 
-def _subgroups(column: Texts, by: str, findings: list[Finding]) -> dict[str, NDArray[np.uint32]]:
-    codes, labels = column.factorize()
+def _subgroups(column: Any, by: str, findings: list[Finding]) -> dict[str, NDArray[np.uint32]]:
+    codes, labels = as_texts(column, f"column {by!r}").factorize()
+    if is_bool(column):
+        labels = tuple(str(label == "1") for label in labels)
     if len(labels) > MAX_SUBGROUPS:
         raise InputError(f"Column {by!r} has {len(labels):,} values, and the limit is {MAX_SUBGROUPS:,} subgroups.")
     groups = dict(sorted(zip(labels, rows_by_code(codes, len(labels)), strict=True), key=lambda group: group[0]))

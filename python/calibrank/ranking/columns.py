@@ -19,12 +19,16 @@ def gene_column(table: Table, given: str | None, taken: Collection[str] = ()) ->
 def score_column(table: Table, given: str | None, taken: Collection[str] = ()) -> str:
     name = table.find(given) if given is not None else _default(table, "score", "number", taken)
     if name in taken:
-        raise InputError(f"Column {name!r} cannot be the score and serve another purpose too. Choose another.")
+        raise InputError(
+            f"Column {name!r} is wanted for its numbers, but already serves as ids or names. Choose another."
+        )
     return name
 
 
 def names_of_kind(table: Table, kind: Kind, taken: Collection[str]) -> list[str]:
-    return [name for name in table.names if name not in taken and table.kind(name) == kind]
+    names = [name for name in table.names if name not in taken and table.kind(name) == kind]
+    # A saved pandas index may hold the genes, but never a score.
+    return [name for name in names if kind == "text" or not name.startswith(("__index_level_", "Unnamed: "))]
 
 
 _USUAL_NAMES = {"gene": ("gene_symbol", ("gene", "symbol")), "score": ("composite_score", ("score",))}

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from calibrank import wording
+from calibrank.errors import InputError
 from calibrank.report.document import Grid
 from calibrank.report.text import render_grid
 
 
 def generate_validation_report(metrics: Mapping[str, Any]) -> str:
     """A text report on the result of `validate_known_gene_ranking` or `validate_positive_controls_extended`."""
+    _expect(metrics, "known_gene_details", "validate_known_gene_ranking")
     threshold = wording.percent(metrics.get("percentile_threshold", 0.75))
     counts = metrics["total_known_in_dataset"], metrics["total_known_expected"]
     lines = _summary("Known genes", metrics, *counts, f"at least {threshold}")
@@ -23,6 +25,7 @@ def generate_validation_report(metrics: Mapping[str, Any]) -> str:
 
 def generate_negative_control_report(metrics: Mapping[str, Any]) -> str:
     """A text report on the result of `validate_negative_controls`."""
+    _expect(metrics, "housekeeping_gene_details", "validate_negative_controls")
     threshold = wording.percent(metrics.get("percentile_threshold", 0.50))
     counts = metrics["total_in_dataset"], metrics["total_expected"]
     lines = _summary("Housekeeping genes", metrics, *counts, f"below {threshold}")
@@ -30,6 +33,11 @@ def generate_negative_control_report(metrics: Mapping[str, Any]) -> str:
     if metrics.get("reason") == "tied_scores":
         lines.append("  The median is low only because tied genes are put at the bottom of their block.")
     return "\n".join([*lines, *_genes("Housekeeping genes, lowest first", metrics["housekeeping_gene_details"])])
+
+
+def _expect(metrics: Mapping[str, Any], key: str, function: str) -> None:
+    if key not in metrics:
+        raise InputError(f"metrics has no {key}. This report takes the result of {function}.")
 
 
 def _summary(subject: str, metrics: Mapping[str, Any], found: int, expected: int, rule: str) -> list[str]:

@@ -27,9 +27,8 @@ _WHOLE = re.compile(r"[-+]?[0-9]{1,20}")
 _FORMATTED = re.compile(r"[-+<>(~]?\s?[0-9][0-9.,' \u00a0\u202f]*\s?[%)*]*")
 
 _HEADING_WORDS = "gene|symbol|identifier|id|name|hgnc|ensembl|entrez|ncbi|approved|official|hugo|stable|probe|feature"
-_HEADING = re.compile(
-    rf"(?:(?:{_HEADING_WORDS})s?[\s_.-]*)+|x|.*\b(?:genes?|symbols?)\b(?![\s_.-]*\d).*", re.IGNORECASE
-)
+_HEADING = re.compile(rf"(?i:(?:{_HEADING_WORDS})s?[\s.-]*)+|x|V1")
+_MENTIONS_GENES = re.compile(r"\b(?:genes?|symbols?)\b(?![\s.-]*\d)", re.IGNORECASE)
 
 
 def is_number(cell: str) -> bool:
@@ -41,9 +40,17 @@ def is_word(cell: str) -> bool:
     return cell not in MISSING_MARKS and not is_number(cell) and _FORMATTED.fullmatch(cell) is None
 
 
-def is_id_heading(cell: str) -> bool:
-    """Whether a cell reads like the heading of a column of ids, such as "gene_symbol", rather than like an id."""
-    return len(cell) < 200 and _HEADING.fullmatch(cell.replace("_", " ")) is not None
+def is_id_heading(cell: str, *, strictly: bool = False) -> bool:
+    """Whether a cell reads like the heading of a column of ids: "gene_symbol", or unless `strictly`, "Known genes"."""
+    words = cell[:200].replace("_", " ")
+    return _HEADING.fullmatch(words) is not None or (not strictly and _MENTIONS_GENES.search(words) is not None)
+
+
+def looks_like_id(cell: str) -> bool:
+    """Whether a cell starts like TP53, KRAS or 7157 rather than like a word."""
+    first, *rest = cell.split() or [""]
+    in_prose = bool(rest) and rest[0].isalpha() and not rest[0].isupper()
+    return (first.isupper() or any(map(str.isdigit, first))) and not in_prose
 
 
 def decimal_mark(cells: Sequence[str], usual: str | None) -> str | None:

@@ -49,8 +49,8 @@ class DelimitedTable(GridTable):
         has_commas = self._lines.separator == ";" and any("," in cell and is_number(cell) for cell in numbers)
         self._usual_mark = "," if has_commas else decimal_mark(numbers, None)
 
-    def read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        return self._read_with_arrow(roles) or super().read(roles)
+    def _read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        return self._read_with_arrow(roles) or super()._read(roles)
 
     def _read_with_arrow(self, roles: Mapping[str, Role]) -> dict[str, Any] | None:
         content, separator, start = self._lines.content, self._lines.separator, self._body_start()
@@ -90,8 +90,10 @@ class DelimitedTable(GridTable):
     def _is_irregular(self, start: int) -> bool:
         """Whether the body has comments, aligned columns, or quotes after spaces."""
         content, separator = self._lines.content, self._lines.separator.encode()
-        comment = re.compile(rb"[\r\n]%s*+#(?!N/A%s)" % (_FILLER, re.escape(separator)))
-        if content.find(b"#", start) >= 0 and comment.search(content, start):
+        comment = rb"%s*+#(?!N/A%s)" % (_FILLER, re.escape(separator))
+        if content.find(b"#", start) >= 0 and (
+            re.compile(comment).match(content, start) or re.compile(rb"[\r\n]" + comment).search(content, start)
+        ):
             return True
         if separator == b" ":
             return re.compile(rb"[ \r\n] |\t| [\r\n]").search(content, max(start - 1, 0)) is not None

@@ -8,8 +8,8 @@ from typing import Any
 
 from calibrank import wording
 from calibrank.errors import InputError
-from calibrank.io.files.cells import convert
-from calibrank.io.files.layout import HEAD_ROWS, Row, find_layout, is_comment
+from calibrank.io.files.cells import MISSING_MARKS, convert
+from calibrank.io.files.layout import HEAD_ROWS, Row, find_layout, is_comment, is_marked_row
 from calibrank.io.table import Kind, Role, Table
 
 _TOTALS = ("total", "totals", "total:", "grand total")
@@ -44,6 +44,17 @@ class GridTable(Table):
         return self.layout.kinds[self.names.index(name)]
 
     def read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        return self._read({name: "any" if self._has_whole_floats(name, role) else role for name, role in roles.items()})
+
+    def _has_whole_floats(self, name: str, role: Role) -> bool:
+        """Whether ids or labels are integers that pandas wrote as 7157.0, as it does once one is missing."""
+        if role != "text" or self.kind(name) != "number":
+            return False
+        place = self.names.index(name)
+        cells = [row[place] for row in self.layout.sample if row[place] not in MISSING_MARKS]
+        return bool(cells) and all(cell.endswith(".0") for cell in cells)
+
+    def _read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
         width, first_line, places = len(self.names), self.layout.first_line, [self.names.index(name) for name in roles]
         lines: list[int] = []
         used: list[str] = []
@@ -52,6 +63,11 @@ class GridTable(Table):
                 continue
             first = cells[0].strip()
             if is_comment([first]) if first else not "".join(cells).strip():
+                if is_marked_row(cells, self.layout.kinds):
+                    raise InputError(
+                        f"In {self._file}, {self._unit} {line} starts with # like a comment, but is a whole row of "
+                        "data. To keep it, remove the #. To skip it, put a space after the #."
+                    )
                 continue
             if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
                 cause = "The file may be cut short" if len(cells) < width else "A cell may hold an unquoted separator"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from calibrank.errors import InputError
 from calibrank.io.files.cells import MISSING_MARKS, is_id_heading, is_number, is_word
+from calibrank.io.files.lists import header_of_list
 
 if TYPE_CHECKING:
     from calibrank.io.table import Kind
@@ -42,6 +43,14 @@ def is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and cells[0] not in MISSING_MARKS and cells[0] not in _SPREADSHEET_ERRORS
 
 
+def is_marked_row(cells: list[str], kinds: Sequence[Kind]) -> bool:
+    """Whether a line that starts with # is a whole row of data, so that it may be no comment at all."""
+    if len(cells) != len(kinds) or not is_comment([cells[0].strip()]) or cells[0].strip()[1:2] in ("", " "):
+        return False
+    numbers = [cell.strip() for cell, kind in zip(cells, kinds, strict=True) if kind == "number"]
+    return any(map(is_number, numbers)) and not any(is_word(cell) for cell in numbers if not cell.startswith("#"))
+
+
 def is_content(cells: list[str]) -> bool:
     return any(cells) and not is_comment(cells)
 
@@ -71,11 +80,12 @@ def find_layout(rows: Sequence[Row], file: str, gene_list: bool) -> Layout:
         raise InputError(f"{file} is empty: it has no rows besides comments and blank lines.")
     width = usual_width([cells for _, cells in content])
     numeric = numeric_columns([cells for _, cells in content], width)
-    labelled = len(numeric) < width
-    if numeric:
+    if gene_list:
+        header, start = header_of_list([cells for _, cells in content], width, numeric)
+    elif numeric:
         header, start = _header_above_numbers(content, width, numeric, file)
     else:
-        header, start = _header_above_text(content, width, gene_list)
+        header, start = _header_above_text(content, width)
     if header is None and start < len(content):
         header = _commented_header(rows, content[start][0], width, numeric)
     elif header is not None and not numeric and not any(map(is_id_heading, header)):
@@ -84,7 +94,7 @@ def find_layout(rows: Sequence[Row], file: str, gene_list: bool) -> Layout:
     if start == len(content):
         raise InputError(f"{file} has a header but no rows.")
     sample = [cells for _, cells in content[start:] if len(cells) == width]
-    headings = _aligned(header or [""] * width, width, sample)
+    headings = _aligned(header or [""] * width, width, sample, numeric, file)
     if len(headings) != width:
         raise InputError(
             f"The header of {file} names {len(headings)} columns, but line {content[start][0]} has "
@@ -93,14 +103,18 @@ def find_layout(rows: Sequence[Row], file: str, gene_list: bool) -> Layout:
     kinds: list[Kind] = []
     for index, heading in enumerate(headings):
         cells = [row[index] for row in sample]
-        if not heading and (
-            not any(cells) or (index == 0 < width - 1 and (header or labelled) and _counts_rows(cells))
-        ):
+        # R and pandas write the row numbers first, under no heading.
+        is_index = index == 0 < width - 1 and (
+            all(map(str.isdigit, cells)) if header else len(numeric) < width and _counts_rows(cells)
+        )
+        if not heading and (is_index or not any(cells)):
             kinds.append("other")
         else:
             kinds.append("number" if index in numeric or MISSING_MARKS.issuperset(cells) else "text")
     names = [heading or f"column_{number}" for number, heading in enumerate(headings, 1)]
-    return Layout(names, kinds, header is not None, content[start][0], sample)
+    above = content[start - 1][0] if start else 0
+    rows_of_data = (line for line, cells in rows if line > above and is_marked_row(cells, kinds))
+    return Layout(names, kinds, header is not None, min([content[start][0], *rows_of_data]), sample)
 
 
 def _counts_rows(cells: list[str]) -> bool:
@@ -183,31 +197,15 @@ def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
     return names
 
 
-def _header_above_text(content: list[Row], width: int, gene_list: bool) -> tuple[list[str] | None, int]:
-    """Without numbers to go by, a table is taken to have a header, and a list only if its first row reads like one."""
+def _header_above_text(content: list[Row], width: int) -> tuple[list[str] | None, int]:
+    """Without numbers to go by, the first full row is the header, unless it has a mark for a missing number."""
     for index, (_, cells) in enumerate(content):
         following = [row for _, row in content[index + 1 : index + 2]]
-        is_title = _is_prose(cells) and not DEPMAP_SUFFIX.search(cells[0]) and bool(following)
-        is_title |= width > 1 and not all(cells[1:]) and bool(following) and all(following[0]) and not gene_list
-        if len(cells) < width - 1 or (is_title and (width > 1 or (gene_list and not _heads_list(cells, following[0])))):
-            continue
-        unscored = not gene_list and any(cell and cell in MISSING_MARKS for cell in cells)
-        has_header = any(map(is_id_heading, cells)) or not (gene_list or unscored) or len(cells) < width
-        has_header = has_header or _words_above_symbols(cells, content[index + 1 :])
-        return (cells, index + 1) if has_header else (None, index)
+        is_title = width > 1 and bool(following) and (_is_prose(cells) or (not all(cells[1:]) and all(following[0])))
+        if len(cells) >= width - 1 and not is_title:
+            unscored = any(cell and cell in MISSING_MARKS for cell in cells) and not any(map(is_id_heading, cells))
+            return (None, index) if unscored else (cells, index + 1)
     return None, 0
-
-
-def _words_above_symbols(cells: list[str], later: list[Row]) -> bool:
-    """Whether a row of plain words, such as "essential", heads ids that are written in capitals."""
-    are_words = (
-        all(cell.replace("_", "").isalpha() and not cell.isupper() for cell in cells) and len("".join(cells)) > 5
-    )
-    return are_words and sum(row[0].isupper() for _, row in later) > 0.9 * len(later)
-
-
-def _heads_list(cells: list[str], following: list[str]) -> bool:
-    return is_id_heading(cells[0]) and not is_id_heading(following[0]) and not _is_prose(following)
 
 
 def _commented_header(rows: Sequence[Row], before: int, width: int, numeric: list[int]) -> list[str] | None:
@@ -223,8 +221,15 @@ def _commented_header(rows: Sequence[Row], before: int, width: int, numeric: lis
     return cells if fits else None
 
 
-def _aligned(header: list[str], width: int, sample: list[list[str]]) -> list[str]:
+def _aligned(header: list[str], width: int, sample: list[list[str]], numeric: list[int], file: str) -> list[str]:
     """A heading for each column. R gives its row names none, and some tools end each line with a separator."""
     if len(header) >= width:
         return header if any(header[width:]) else header[:width]
-    return [*header, ""] if sample and not any(cells[-1] for cells in sample) else ["", *header]
+    if not sample or any(cells[-1] for cells in sample):
+        return ["", *header]
+    if 0 not in numeric and not is_id_heading(header[0]):
+        raise InputError(
+            f"The layout of {file} is ambiguous: its header is one name short, and either the first column (row "
+            "names) or the empty last one may lack it. Add the missing name."
+        )
+    return [*header, ""]

@@ -22,7 +22,7 @@ _CONTROL_BYTES = frozenset([*range(9), *range(14, 26)])
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 
 
-def suffix_of(path: str | os.PathLike[str]) -> str:
+def _suffix_of(path: str | os.PathLike[str]) -> str:
     """The ending of a file's name in lower case, compression aside."""
     suffixes = [suffix.lower() for suffix in Path(path).suffixes]
     return next((suffix for suffix in reversed(suffixes) if suffix not in (".gz", ".bz2", ".zst")), "")
@@ -38,7 +38,7 @@ class Source:
             # A pipe can be read only once.
             self._held = None if file.is_file() else file.read_bytes()
             self.record = InputFile(file, self._held)
-        self.name, self.suffix, self._file = self.record.name, suffix_of(file), file
+        self.name, self.suffix, self._file = self.record.name, _suffix_of(file), file
         for magic, compression in _COMPRESSIONS.items():
             if self.start.startswith(magic):
                 self._held = self._unpack(compression)
