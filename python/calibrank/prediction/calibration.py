@@ -35,7 +35,7 @@ class BinGaps(NamedTuple):
 
     @property
     def calibration_error(self) -> float:
-        return float(np.abs(self.gaps).sum()) / self.n
+        return math.fsum(map(abs, self.gaps.tolist())) / self.n
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def check_labels(labels: frozenset[str], name: str, event: Any) -> None:
         raise InputError(f"The event {event!r} is not among the labels of {name}: {show_names(sorted(labels))}.")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Part(Generic[S]):
     sums: S
     labels: frozenset[str]

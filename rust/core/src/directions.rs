@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use crate::column::{BLOCK, NO_SIGN, Numbers, blocks};
+use fearless_simd::{Simd, i64x8, prelude::*};
+
+use crate::column::{BLOCK, NO_SIGN, NumberType, Numbers, blocks};
 use crate::prediction::check_probabilities;
-use crate::simd::{sum_pairs, vectorized};
+use crate::simd::{prefetch, sum_pairs, vectorized};
 use crate::{Result, parallel};
 
 /// A table of counterfactual tests. A row is tested if its expectation is neither 0 nor missing and it is not skipped.
@@ -28,6 +30,25 @@ fn is_tested(expected: i8) -> bool {
 #[inline(always)]
 fn is_correct(expected: i8, observed: i8) -> bool {
     is_tested(expected) & (expected == observed)
+}
+
+/// The rows tested and correct in a whole block of 64-bit integers, which take longer to narrow than to read.
+#[inline(always)]
+fn count_in_place<S: Simd>(simd: S, expected: &[[u8; 8]], observed: &[[u8; 8]]) -> [u64; 2] {
+    const ROWS_AHEAD: usize = 128;
+    let (zero, one) = (i64x8::splat(simd, 0), i64x8::splat(simd, 1));
+    let (mut untested, mut correct) = (zero, zero);
+    for groups in expected.as_chunks::<8>().0.iter().zip(observed.as_chunks::<8>().0) {
+        prefetch(groups.0.as_ptr().wrapping_add(ROWS_AHEAD));
+        prefetch(groups.1.as_ptr().wrapping_add(ROWS_AHEAD));
+        let expected = i64x8::simd_from(simd, bytemuck::cast::<_, [i64; 8]>(*groups.0));
+        let observed = i64x8::simd_from(simd, bytemuck::cast::<_, [i64; 8]>(*groups.1));
+        let (rise, fall) = (expected.simd_gt(zero) & observed.simd_gt(zero), (expected & observed).simd_lt(zero));
+        untested += expected.simd_eq(zero).select(one, zero);
+        correct += (rise | fall).select(one, zero);
+    }
+    let total = |lanes: i64x8<S>| <[i64; 8]>::from(lanes).iter().sum::<i64>() as u64;
+    [expected.len() as u64 - total(untested), total(correct)]
 }
 
 /// Adds up what `job` makes of each block, in an order that does not depend on the threads.
@@ -65,6 +86,11 @@ impl Directions<'_> {
     /// The rows tested and the rows correct.
     pub fn counts(&self) -> Result<[u64; 2]> {
         sum_blocks(self.len()?, |rows, buffers| {
+            let stored =
+                |column| Numbers::stored(column, rows.clone(), NumberType::I64).filter(|_| rows.len() == BLOCK);
+            if let (Some(expected), Some(observed), None) = (stored(self.expected), stored(self.observed), self.skip) {
+                return Ok(vectorized!(simd => count_in_place(simd, expected, observed)));
+            }
             let (expected, observed) = self.read(rows.clone(), &mut buffers.signs);
             let is_unobserved = |(&expected, &observed): (&i8, &i8)| is_tested(expected) & (observed == NO_SIGN);
             let (tested, correct, unobserved) = vectorized!({

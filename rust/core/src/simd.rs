@@ -54,14 +54,6 @@ pub(crate) fn level() -> Level {
     chosen().1
 }
 
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-pub(crate) fn has_avx512(level: Level) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return level.as_avx512().is_some();
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
-
 /// Calls `visit` with the index of each byte that equals `wanted`, which is not 0. It is quick when few do.
 #[inline(always)]
 pub(crate) fn for_each_flagged<S: Simd>(simd: S, flags: &[u8], wanted: u8, mut visit: impl FnMut(usize)) {

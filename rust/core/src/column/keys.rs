@@ -1,6 +1,7 @@
 //! A block of order-preserving keys.
 
 use super::BLOCK;
+use crate::simd::vectorized;
 
 /// A block of keys, and which of them stand for a value.
 #[repr(C, align(64))]
@@ -28,6 +29,16 @@ impl KeyBlock {
     #[inline(always)]
     pub fn present(&self) -> Option<&[u8]> {
         (!self.complete).then(|| &self.present[..self.len])
+    }
+
+    /// Overwrites the entries of the missing rows with `mark`.
+    pub fn mark_missing(&self, entries: &mut [u32], mark: u32) {
+        let Some(present) = self.present() else { return };
+        vectorized!([mark] {
+            for (entry, &flag) in entries.iter_mut().zip(present) {
+                *entry = if flag == 0 { mark } else { *entry };
+            }
+        });
     }
 
     /// Drops the missing rows and returns the keys of the rest.

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::chunked::Chunked;
 use super::values::{Decoded, Element, NAN_KEY};
 use super::{BLOCK, KeyBlock, NumberType, Validity, Values, blocks, label};
-use crate::simd::vectorized;
+use crate::simd::{prefetch, vectorized};
 use crate::{Error, Result, Scratch};
 
 #[derive(Clone)]
@@ -157,11 +157,11 @@ impl Numbers {
         out
     }
 
-    /// The bytes of these rows, if they are stored as consecutive `f64` values without nulls.
-    pub fn stored_floats(&self, rows: Range<usize>) -> Option<&[[u8; 8]]> {
+    /// The bytes of these rows, if they are stored as consecutive values of an 8-byte type, without nulls.
+    #[inline]
+    pub fn stored(&self, rows: Range<usize>, number_type: NumberType) -> Option<&[[u8; 8]]> {
         let (NumberChunk { values, validity, len }, row) = self.chunks.locate(rows.start);
-        let plain =
-            values.number_type == NumberType::F64 && values.stride == 8 && !values.swapped && validity.is_none();
+        let plain = values.number_type == number_type && values.stride == 8 && !values.swapped && validity.is_none();
         (plain && row + rows.len() <= *len).then(|| &values.data[values.offset(row)..].as_chunks().0[..rows.len()])
     }
 
@@ -246,7 +246,13 @@ impl Numbers {
 
     /// The keys of scattered rows, asked for ahead of use since each is likely to miss the cache.
     pub fn keys_at<'a>(&'a self, rows: &'a [u32]) -> impl Iterator<Item = Option<i64>> + 'a {
+        let plain = (!self.is_empty() && self.filter.is_none()).then(|| self.stored(0..self.len(), NumberType::F64));
         rows.iter().enumerate().map(move |(index, &row)| {
+            if let Some(values) = plain.flatten() {
+                rows.get(index + 16).inspect(|&&ahead| prefetch(values.as_ptr().wrapping_add(ahead as usize)));
+                let key = f64::from_ne_bytes(values[row as usize]).key();
+                return (key != NAN_KEY).then(|| self.floor.max(key ^ self.flip));
+            }
             if let Some(&ahead) = rows.get(index + 16) {
                 let (chunk, row) = self.chunks.locate(ahead as usize);
                 chunk.values.prefetch(row);

@@ -56,7 +56,8 @@ pub(super) fn find_groups<G: Default + Send>(
     marks_are_missing: bool,
     hash_rows: impl Fn(Range<usize>, &mut WordBlock, &mut [i64], &mut G) + Sync,
 ) -> Result<(Option<Groups>, Vec<G>)> {
-    let n_buckets = (ids.len() / ROWS_PER_BUCKET).next_power_of_two().min(2048);
+    // With only a few buckets, each row would wait for the cursor that the one before it moved.
+    let n_buckets = (ids.len() / ROWS_PER_BUCKET).max(ids.len().min(4096) / 256).next_power_of_two().min(2048);
     let mut entries = Scratch::zeroed(ids.len())?;
     let (mut partition, gathered) = Partition::new(
         &mut entries,

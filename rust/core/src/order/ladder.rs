@@ -1,14 +1,18 @@
 //! Finding where many keys fall among a fixed set of sorted keys.
 
+use fearless_simd::{Simd, i64x8, prelude::*, u32x16, u64x8};
+
 use super::grid::Grid;
 #[cfg(target_arch = "x86_64")]
 use super::prefixes::Prefixes;
 use super::tree::Tree;
 use crate::column::{BLOCK, KeyBlock};
-use crate::simd::{self, Level, for_each_flagged, unrolled, vectorized};
+use crate::simd::{self, Level, vectorized};
 
 /// Rungs compared at once when a guess leaves several in question. More than that are a crowd.
 const WINDOW: usize = 8;
+/// Keys that are compared with their guesses together.
+const GROUP: usize = 16;
 
 /// A quick way to the first rung that may not be below a key. It gives an *entry*: twice that rung's index, plus 1 if
 /// the key has to be compared with more rungs than the guess itself settles.
@@ -42,7 +46,7 @@ impl Ladder {
     }
 
     pub fn at_level(rungs: &[i64], n_keys: usize, level: Level) -> Self {
-        let guess = (rungs.len() >= 8 && n_keys > 2 * rungs.len() + 2048).then(|| best_guess(rungs, level));
+        let guess = (rungs.len() >= 8 && n_keys > rungs.len() + 2048).then(|| best_guess(rungs, level));
         let guess = guess.filter(|(_, crowded)| 10 * crowded < rungs.len());
         let tree = guess.as_ref().is_none_or(|(_, crowded)| *crowded > 0).then(|| Tree::new(rungs, level));
         let padded = if guess.is_some() { [rungs, &[i64::MAX; WINDOW + 1]].concat() } else { Vec::new() };
@@ -75,43 +79,52 @@ impl Ladder {
     pub fn block_slots<'a>(&self, block: &KeyBlock, slots: &'a mut [u32]) -> &'a mut [u32] {
         let slots = &mut slots[..block.keys().len()];
         self.slots(block.keys(), slots);
-        if let Some(present) = block.present() {
-            let missing = self.missing_slot() as u32;
-            vectorized!([missing] slots.iter_mut().zip(present).for_each(|(s, &flag)| *s = if flag == 0 { missing } else { *s }));
-        }
+        block.mark_missing(slots, self.missing_slot() as u32);
         slots
     }
 
     fn settle(&self, guess: &Guess, keys: &[i64], slots: &mut [u32]) {
-        let unsure = &mut [0u8; BLOCK][..keys.len()];
+        let mut unsure = [0; BLOCK / GROUP];
         match guess {
             #[cfg(target_arch = "x86_64")]
             Guess::Prefixes(prefixes) => {
                 prefixes.entries(keys, slots);
-                let n_unsure = vectorized!({
-                    unsure.iter_mut().zip(&*slots).for_each(|(unsure, &entry)| *unsure = entry as u8 & 1);
-                    unsure.iter().map(|&flag| u16::from(flag)).sum::<u16>()
+                let n_unsure = vectorized!(simd => {
+                    for (unsure, &entries) in unsure.iter_mut().zip(slots.as_chunks::<GROUP>().0) {
+                        *unsure = odd_lanes(u32x16::simd_from(simd, entries));
+                    }
+                    unsure.iter().map(|lanes| lanes.count_ones()).sum::<u32>()
                 });
                 // With many ties, one comparison for every key is cheaper than a window for each that is unsure.
-                if usize::from(n_unsure) > keys.len() / 6 {
-                    self.compare_with_next(keys, slots, unsure, &mut [0; BLOCK]);
+                if n_unsure as usize > keys.len() / 6 {
+                    vectorized!(simd => compare_with_next(simd, &self.rungs, keys, slots, &mut unsure));
                 }
             }
             Guess::Grid(grid) => {
-                let spare = &mut [0; BLOCK];
-                grid.entries(keys, slots, spare);
-                self.compare_with_next(keys, slots, unsure, spare);
+                grid.entries(keys, slots);
+                vectorized!(simd => compare_with_next(simd, &self.rungs, keys, slots, &mut unsure));
             }
         }
+        // The keys after the last whole group have not been compared with anything.
+        if let Some(last) = unsure.get_mut(keys.len() / GROUP) {
+            *last = (1 << (keys.len() % GROUP)) - 1;
+        }
         let mut crowded = Vec::new();
-        vectorized!(simd => for_each_flagged(simd, unsure, 1, #[inline(always)] |at| {
-            let (first, key) = (slots[at] / 2, keys[at]);
-            let window = &self.rungs[first as usize..][..=WINDOW];
-            slots[at] = 2 * first + super::tree::slot_among(simd, window, key);
-            if window[WINDOW] <= key {
-                crowded.push(at);
+        vectorized!(simd => {
+            for (start, groups) in (0..).step_by(4 * GROUP).zip(unsure.as_chunks::<4>().0) {
+                let mut lanes = groups.iter().rfold(0, |later, &group| later << GROUP | u64::from(group));
+                while lanes != 0 {
+                    let at = start + lanes.trailing_zeros() as usize;
+                    let (first, key) = (slots[at] / 2, keys[at]);
+                    let window = &self.rungs[first as usize..][..=WINDOW];
+                    slots[at] = 2 * first + super::tree::slot_among(simd, window, key);
+                    if window[WINDOW] <= key {
+                        crowded.push(at);
+                    }
+                    lanes &= lanes - 1;
+                }
             }
-        }));
+        });
         if let Some(tree) = self.tree.as_ref().filter(|_| !crowded.is_empty()) {
             // Whole groups are searched faster than a few keys one by one.
             let (len, mut gathered, mut found) = (crowded.len().next_multiple_of(32), [0; BLOCK], [0; BLOCK]);
@@ -120,18 +133,33 @@ impl Ladder {
             crowded.iter().zip(found).for_each(|(&at, slot)| slots[at] = slot);
         }
     }
+}
 
-    /// Turns entries into slots by comparing each key with its entry's rung, and flags the keys that may lie further up.
-    fn compare_with_next(&self, keys: &[i64], slots: &mut [u32], unsure: &mut [u8], next: &mut [i64; BLOCK]) {
-        let rungs = self.rungs.as_slice();
-        unrolled(slots, next, |entry, next| *next = rungs[entry as usize / 2]);
-        vectorized!({
-            for (((slot, unsure), &rung), &key) in slots.iter_mut().zip(unsure).zip(&*next).zip(keys) {
-                *unsure = *slot as u8 & u8::from(rung < key);
-                *slot = (*slot & !1) + u32::from(rung < key) + u32::from(rung <= key);
+/// Turns the entries of whole groups into slots by comparing each key with its entry's rung. Sets a bit of `unsure` for
+/// each key that may lie further up.
+#[inline(always)]
+fn compare_with_next<S: Simd>(simd: S, rungs: &[i64], keys: &[i64], slots: &mut [u32], unsure: &mut [u16]) {
+    let (zero, one) = (u64x8::splat(simd, 0), u64x8::splat(simd, 1));
+    let groups = keys.as_chunks::<GROUP>().0.iter().zip(slots.as_chunks_mut::<GROUP>().0);
+    for ((keys, slots), unsure) in groups.zip(unsure) {
+        let mut halves = [zero; 2];
+        for (steps, start) in halves.iter_mut().zip([0, GROUP / 2]) {
+            let mut next = [0; GROUP / 2];
+            for (next, &entry) in next.iter_mut().zip(&slots[start..]) {
+                *next = rungs[entry as usize / 2];
             }
-        });
+            let (next, keys) = (i64x8::simd_from(simd, next), i64x8::from_slice(simd, &keys[start..][..GROUP / 2]));
+            *steps = one + next.simd_lt(keys).select(one, zero) - next.simd_gt(keys).select(one, zero);
+        }
+        let (entries, steps) = (u32x16::simd_from(simd, *slots), halves[0].narrow(halves[1]));
+        *slots = ((entries & !1) + steps).into();
+        *unsure = odd_lanes(entries & (steps >> 1));
     }
+}
+
+#[inline(always)]
+fn odd_lanes<S: Simd>(values: u32x16<S>) -> u16 {
+    (values & 1).simd_eq(1).to_bitmask() as u16
 }
 
 /// The quickest guess for these rungs, and how many of them it leaves in crowds.

@@ -47,13 +47,16 @@ impl Leaders {
 
 #[inline(never)]
 fn link_by_cell(values: &[i64], mask: i64, table: &mut Vec<u32>, previous: &mut [u32]) {
-    // A random multiplier keeps any input from making long chains. The answer does not depend on it.
-    let multiplier = foldhash::fast::RandomState::default().hash_one(values.len()) | 1;
+    // Random multipliers keep any input from making long chains. The answer does not depend on them.
+    let random = foldhash::fast::RandomState::default().hash_one(values.len()) | 0x8000_0001_8000_0001;
     let bits = (4 * values.len().max(1)).next_power_of_two().trailing_zeros().min(31);
-    vectorized!([mask, multiplier, bits] {
+    vectorized!([mask, random, bits] {
+        // Only the widest vectors can multiply more than 32 bits by 32.
+        let times = |a: u64, b: u64| u64::from(a as u32) * u64::from(b as u32);
         for (cell, &value) in previous.iter_mut().zip(values) {
-            let mixed = ((value & mask) as u64 ^ (value & mask) as u64 >> 32).wrapping_mul(multiplier);
-            *cell = ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as u32;
+            let value = (value & mask) as u64;
+            let mixed = times(value, random).wrapping_add(times(value >> 32, random >> 32));
+            *cell = ((mixed ^ mixed >> 32) as u32).wrapping_mul(0x9e37_79b9) >> (32 - bits);
         }
     });
     // Numbers of half the width keep more of the table in cache.

@@ -4,8 +4,8 @@
 //! as there are keys, each has only its neighbours left to compare with. Crowded cells are ranked again on their own.
 
 use super::Ladder;
+use super::cells::Span;
 use super::count::Histogram;
-use super::grid::Span;
 use crate::scratch::reuse;
 use crate::simd::{unrolled, vectorized};
 

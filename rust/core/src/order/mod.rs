@@ -1,5 +1,6 @@
 //! Where scores stand among one another. Everything here works on keys, where greater is better.
 
+mod cells;
 mod count;
 mod grid;
 mod ladder;
@@ -9,6 +10,7 @@ pub(crate) mod partition;
 #[cfg(target_arch = "x86_64")]
 mod prefixes;
 mod rank;
+pub(crate) mod splitter;
 mod steps;
 #[cfg(test)]
 mod tests;

@@ -5,10 +5,8 @@
 
 use std::ops::Range;
 
-use super::Ladder;
 use super::count::Histogram;
-use crate::column::{BLOCK, Numbers, blocks};
-use crate::random::Draws;
+use crate::column::{BLOCK, blocks};
 use crate::scratch::reuse;
 use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, parallel};
@@ -18,30 +16,6 @@ use crate::{Result, parallel};
 pub(crate) const TILE: usize = 125 * BLOCK;
 /// How many jobs the buckets are shared among.
 const JOBS: usize = 64;
-
-/// A ladder whose slots split the rows about evenly. A score that many rows share becomes a rung, with a slot to itself.
-pub(super) fn splitters(scores: &Numbers, rows_per_bucket: usize) -> Ladder {
-    const SAMPLES_PER_BUCKET: usize = 8;
-    let buckets = (scores.len() / rows_per_bucket).next_power_of_two().clamp(32, 2048);
-    let mut sample = sample_keys(scores, buckets * SAMPLES_PER_BUCKET);
-    sample.sort_unstable();
-    let mut rungs: Vec<i64> = (1..buckets).filter_map(|i| sample.get(i * sample.len() / buckets).copied()).collect();
-    rungs.dedup();
-    Ladder::new(&rungs, scores.len())
-}
-
-/// About `count` keys of random rows that are not missing; fewer if nearly all are. The rows are random because
-/// evenly spaced ones could all hit the same phase of a periodic column.
-pub(crate) fn sample_keys(scores: &Numbers, count: usize) -> Vec<i64> {
-    let (mut draws, mut sample, count) = (Draws::new(0, 0), Vec::new(), count.min(scores.len()));
-    let mut drawn = 0;
-    while sample.len() < count.div_ceil(2) && drawn < scores.len() / 16 + count {
-        let rows: Vec<u32> = (0..count).map(|_| draws.below(scores.len()) as u32).collect();
-        sample.extend(scores.keys_at(&rows).flatten());
-        drawn += count;
-    }
-    sample
-}
 
 pub(crate) struct Partition<'a> {
     data: &'a mut [i64],

@@ -12,7 +12,7 @@ use std::arch::x86_64::{
 use bytemuck::cast;
 use fearless_simd::{Avx512, Level, kernel};
 
-use super::grid::Span;
+use super::cells::Span;
 use crate::column::BLOCK;
 
 const MAX_LEVELS: u32 = 10;

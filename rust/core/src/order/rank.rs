@@ -1,7 +1,8 @@
 //! The rank of every row: bucket by sampled splitters, rank each bucket in cache, read the ranks back in row order.
 
 use super::local::{Ranker, pack};
-use super::partition::{Partition, TILE, splitters};
+use super::partition::{Partition, TILE};
+use super::splitter::Splitter;
 use super::{Standing, Ties};
 use crate::column::{KeyBlock, Numbers};
 use crate::scratch::reuse;
@@ -24,14 +25,14 @@ pub fn rank_rows(
     finish: impl Fn(Standing, u64) -> i64 + Copy + Sync,
 ) -> Result<u64> {
     let len = scores.check_len("the output", out.len())?;
-    let ladder = splitters(scores, ROWS_PER_BUCKET);
-    let missing = ladder.missing_slot();
+    let splitter = Splitter::new(scores, ROWS_PER_BUCKET);
+    let missing = splitter.missing_slot();
     let mut positions = Scratch::zeroed(len)?;
     let (mut partition, _) =
         Partition::new(out, &mut positions, missing + 1, |rows, keys, slots, block: &mut KeyBlock, (): &mut ()| {
             scores.keys(rows, block);
             keys.copy_from_slice(block.keys());
-            ladder.block_slots(block, slots);
+            splitter.slots(block, slots);
             Ok(())
         })?;
 

@@ -4,7 +4,8 @@
 
 use super::count::Histogram;
 use super::local::Ranker;
-use super::partition::{Partition, splitters};
+use super::partition::Partition;
+use super::splitter::Splitter;
 use super::{Ladder, count_slots};
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks, label};
 use crate::random::Draws;
@@ -148,8 +149,8 @@ pub fn steps_of_slots(counts: &[u64], positives: &[u64]) -> Vec<Step> {
 
 /// For many positives: a partition into buckets by score and class, then a ladder of the positives in each.
 fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk) -> T + Sync) -> Result<Walked<T>> {
-    let ladder = splitters(scores, ROWS_PER_BUCKET);
-    let unscored = 2 * ladder.missing_slot();
+    let splitter = Splitter::new(scores, ROWS_PER_BUCKET);
+    let unscored = 2 * splitter.missing_slot();
     let unlabelled = unscored + 2;
     let mut data = Scratch::zeroed(scores.len())?;
     let (mut partition, _) = Partition::new(
@@ -161,7 +162,7 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
             let (codes, _) = labels.labels(rows.clone(), &mut buffer)?;
             scores.keys(rows, block);
             keys.copy_from_slice(block.keys());
-            ladder.block_slots(block, buckets);
+            splitter.slots(block, buckets);
             vectorized!([unlabelled] {
             for (bucket, &code) in buckets.iter_mut().zip(codes) {
                     *bucket = if code == label::MISSING { unlabelled as u32 } else { 2 * *bucket + u32::from(code) };

@@ -5,7 +5,7 @@
 //! variance by less than one part in a million, and leaving them out can only raise a p-value.
 
 use super::Leaders;
-use super::partition::sample_keys;
+use super::splitter::sample_keys;
 use crate::column::Numbers;
 
 pub const EXACT_TIE_ROWS: u64 = 1 << 20;

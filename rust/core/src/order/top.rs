@@ -1,6 +1,6 @@
 //! The best few scores of a column.
 
-use super::partition::sample_keys;
+use super::splitter::sample_keys;
 use crate::column::{KeyBlock, Numbers, blocks};
 use crate::parallel;
 use crate::simd::vectorized;

@@ -1,11 +1,9 @@
 //! Sums over bins of predicted risk, from which calibration error, the Brier score and net benefit all follow.
 
-use std::ops::Range;
-
-use crate::column::{BLOCK, Numbers, blocks, label};
-use crate::order::Ladder;
+use super::binner::{Binner, Block};
+use crate::column::{BLOCK, Numbers, blocks};
 use crate::simd::{sum_pairs, vectorized};
-use crate::{Error, Result, parallel};
+use crate::{Result, parallel};
 
 /// Rows and events share one float: each row adds 1, and each event this much more.
 const EVENT: f64 = (1u64 << 26) as f64;
@@ -21,95 +19,6 @@ pub struct BinSums {
     pub squared_error: f64,
 }
 
-fn not_a_probability(risks: &Numbers, row: usize) -> Error {
-    let remedy = "Divide percentages by 100, and pass probabilities rather than scores or logits.";
-    risks.bad_value(row, "must lie between 0 and 1", remedy)
-}
-
-/// Checks that no value lies outside [0, 1]. Missing ones pass.
-pub fn check_probabilities(risks: &Numbers, first: usize, values: &[f64]) -> Result<()> {
-    let outside = |value: &f64| *value < 0.0 || *value > 1.0;
-    if vectorized!(values.iter().fold(false, |any, value| any | outside(value))) {
-        return Err(not_a_probability(risks, first + values.iter().position(outside).unwrap_or(0)));
-    }
-    Ok(())
-}
-
-/// Reads blocks of outcomes and risks, checks them, and finds each row's bin.
-pub(super) struct Binner<'a> {
-    labels: &'a Numbers,
-    risks: &'a Numbers,
-    pub(super) limits: (f64, f64),
-    inner_edges: Ladder,
-    /// Edges that were rounded to a narrow float type may coincide, so slots do not simply count bins.
-    bin_of_slot: Vec<u32>,
-    pub(super) n_bins: usize,
-}
-
-#[repr(C, align(64))]
-pub(super) struct Block {
-    pub(super) risks: [f64; BLOCK],
-    keys: [i64; BLOCK],
-    /// `n_bins` for a row that lacks its outcome or risk, whose risk and outcome then read 0.
-    pub(super) bins: [u32; BLOCK],
-    pub(super) outcomes: [u8; BLOCK],
-}
-
-impl Default for Block {
-    fn default() -> Self {
-        Self { risks: [0.0; BLOCK], keys: [0; BLOCK], bins: [0; BLOCK], outcomes: [0; BLOCK] }
-    }
-}
-
-impl<'a> Binner<'a> {
-    /// Bins are `[low, high)`, and the last includes its high edge. There must be two edges or more, in order.
-    pub(super) fn new(labels: &'a Numbers, risks: &'a Numbers, edges: &[f64]) -> Result<Self> {
-        labels.len_with(risks)?;
-        let inner: Vec<i64> = edges[1..edges.len() - 1].iter().map(|&edge| Numbers::key_of_float(edge)).collect();
-        let (mut rungs, mut bin_of_slot) = (Vec::new(), vec![0]);
-        for same in inner.chunk_by(|a, b| a == b) {
-            rungs.push(same[0]);
-            bin_of_slot.extend([bin_of_slot[bin_of_slot.len() - 1] + same.len() as u32; 2]);
-        }
-        let (limits, inner_edges) =
-            ((edges[0].max(0.0), edges[edges.len() - 1].min(1.0)), Ladder::new(&rungs, risks.len()));
-        Ok(Self { labels, risks, limits, inner_edges, bin_of_slot, n_bins: edges.len() - 1 })
-    }
-
-    pub(super) fn read(&self, rows: Range<usize>, block: &mut Block) -> Result<()> {
-        let (len, (low, high)) = (rows.len(), self.limits);
-        let (_, labelled) = self.labels.labels(rows.clone(), &mut block.outcomes)?;
-        let (risks, keys, bins) =
-            (self.risks.floats(rows.clone(), &mut block.risks), &mut block.keys[..len], &mut block.bins[..len]);
-        let clean = labelled
-            && vectorized!([low, high] risks.iter().fold(true, |all, &risk| all & (low <= risk) & (risk <= high)));
-        // The bits of a float that is not negative are its key.
-        vectorized!(keys.iter_mut().zip(&*risks).for_each(|(key, risk)| *key = risk.abs().to_bits() as i64));
-        self.inner_edges.slots(keys, bins);
-        if self.bin_of_slot.len() == 2 * self.n_bins - 1 {
-            vectorized!(bins.iter_mut().for_each(|slot| *slot = (*slot + 1) >> 1));
-        } else {
-            bins.iter_mut().for_each(|slot| *slot = self.bin_of_slot[*slot as usize]);
-        }
-        if clean {
-            return Ok(());
-        }
-        check_probabilities(self.risks, rows.start, risks)?;
-        for (row, ((risk, outcome), bin)) in rows.zip(risks.iter_mut().zip(&mut block.outcomes).zip(bins)) {
-            if risk.is_nan() || *outcome == label::MISSING {
-                (*risk, *outcome, *bin) = (0.0, 0, self.n_bins as u32);
-            } else if *risk < low || *risk > high {
-                return Err(self.risks.bad_value(
-                    row,
-                    "must lie within the bin edges",
-                    "Let the edges run from 0 to 1.",
-                ));
-            }
-        }
-        Ok(())
-    }
-}
-
 /// The sums over the rows that have both an outcome and a risk. Every value is checked on the way.
 pub fn bin_sums(labels: &Numbers, risks: &Numbers, edges: &[f64]) -> Result<BinSums> {
     let binner = Binner::new(labels, risks, edges)?;
@@ -119,14 +28,20 @@ pub fn bin_sums(labels: &Numbers, risks: &Numbers, edges: &[f64]) -> Result<BinS
         let (mut block, mut terms) = (Block::default(), [[0.0; 2]; BLOCK]);
         for rows in blocks(span) {
             let len = rows.len();
-            binner.read(rows, &mut block)?;
+            let lacking = binner.read(rows, &mut block)?;
             vectorized!({
                 let (risks, outcomes) = (&block.risks[..len], &block.outcomes[..len]);
                 squared_error += sum_pairs(risks, outcomes, |risk, outcome| (risk - f64::from(outcome)).powi(2));
-                for ((term, &risk), &outcome) in terms.iter_mut().zip(risks).zip(outcomes) {
-                    *term = [risk, if outcome == 0 { 1.0 } else { 1.0 + EVENT }];
+                if n_bins == 1 {
+                    let events = outcomes.iter().map(|&outcome| u16::from(outcome)).sum::<u16>();
+                    let tally = (len - lacking) as f64 + EVENT * f64::from(events);
+                    add_terms(&mut sums, &[0], &[[sum_pairs(risks, risks, |risk, _| risk), tally]]);
+                } else {
+                    for ((term, &risk), &outcome) in terms.iter_mut().zip(risks).zip(outcomes) {
+                        *term = [risk, if outcome == 0 { 1.0 } else { 1.0 + EVENT }];
+                    }
+                    add_terms(&mut sums, &block.bins[..len], &terms[..len]);
                 }
-                add_terms(&mut sums, &block.bins[..len], &terms[..len]);
             });
         }
         Ok((sums, squared_error))

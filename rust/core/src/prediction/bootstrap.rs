@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Discrimination;
-use super::bins::{Binner, Block};
+use super::binner::{Binner, Block};
 use crate::column::{Numbers, blocks};
 use crate::order::{Step, Walk};
 use crate::random::Draws;

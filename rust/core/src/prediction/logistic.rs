@@ -1,6 +1,6 @@
 //! Calibration intercept and slope: unpenalised logistic fits of the outcome on the logit of the risk.
 
-use super::bins::{Binner, Block};
+use super::binner::{Binner, Block};
 use crate::column::{BLOCK, Numbers, blocks};
 use crate::{Result, Scratch, parallel};
 

@@ -1,15 +1,18 @@
 //! Statistics of predicted risks against binary outcomes.
 
+mod binner;
 mod bins;
 mod bootstrap;
 mod curves;
 mod discrimination;
+mod even;
 mod gaps;
 mod logistic;
 mod noise;
 mod paired;
 
-pub use bins::{BinSums, bin_sums, check_probabilities};
+pub use binner::check_probabilities;
+pub use bins::{BinSums, bin_sums};
 pub use bootstrap::Bootstrap;
 pub use curves::{Shape, shape};
 pub use discrimination::{Discrimination, discriminate};

@@ -1,6 +1,6 @@
 //! The calibration error that a perfectly calibrated model would show by chance.
 
-use super::bins::{Binner, Block};
+use super::binner::{Binner, Block};
 use crate::Result;
 use crate::column::{Numbers, blocks};
 

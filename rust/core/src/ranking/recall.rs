@@ -1,7 +1,7 @@
 //! Hits in the top k, with ties broken at random.
 
 use crate::column::Numbers;
-use crate::order::partition::sample_keys;
+use crate::order::splitter::sample_keys;
 use crate::order::{Standing, walk_steps};
 use crate::{Result, order::Classes};
 

@@ -1,0 +1,62 @@
+//! Bins of equal width, where arithmetic finds a risk's bin without a search.
+
+use crate::column::NumberType;
+
+/// Added to a float, it leaves the nearest whole number in the low bits.
+const ROUNDER: f64 = (1u64 << 52) as f64;
+/// The bit of an `f64` that is half the spacing of `f32` values.
+const HALF_F32_STEP: u64 = 1 << 28;
+
+#[derive(Clone, Copy)]
+pub(super) struct EvenBins {
+    count: f64,
+    /// An `f32` reaches a rounded edge just when the point halfway to the next `f32` reaches the unrounded one.
+    nudge: u64,
+}
+
+impl EvenBins {
+    /// `None` unless edge `i` of `n` is `i / n`, rounded to the type of the risks.
+    pub(super) fn new(edges: &[f64], risks: NumberType) -> Option<Self> {
+        let (count, narrow) = ((edges.len() - 1) as f64, risks == NumberType::F32);
+        let rounded = |edge: f64| if narrow { f64::from(edge as f32) } else { edge };
+        let even = (0..).zip(edges).all(|(number, &edge)| edge == rounded(f64::from(number) / count));
+        even.then_some(Self { count, nudge: u64::from(narrow) * HALF_F32_STEP })
+    }
+
+    /// In the low 32 bits, the number of the last edge that a risk from 0 to 1 reaches.
+    #[inline(always)]
+    pub(super) fn last_edge(self, risk: f64) -> u64 {
+        let nearest = risk * self.count + ROUNDER;
+        let falls_short = f64::from_bits(risk.to_bits() | self.nudge) < (nearest - ROUNDER) / self.count;
+        nearest.to_bits().wrapping_sub(u64::from(falls_short))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_edge_opens_its_bin() {
+        for count in (1..300).chain([1000, 4099, 65_536, 99_991, 100_000]) {
+            let wide: Vec<f64> = (0..=count).map(|number| f64::from(number) / f64::from(count)).collect();
+            let narrow: Vec<f64> = wide.iter().map(|&edge| f64::from(edge as f32)).collect();
+            let check = |edges: &[f64], number_type, just_below: fn(f64) -> f64| {
+                let bins = EvenBins::new(edges, number_type).unwrap();
+                for (number, &edge) in (0..).zip(edges) {
+                    assert_eq!(bins.last_edge(edge) as u32, number);
+                    assert!(number == 0 || bins.last_edge(just_below(edge)) as u32 == number - 1);
+                }
+            };
+            check(&wide, NumberType::F64, f64::next_down);
+            check(&narrow, NumberType::F32, |edge| (edge as f32).next_down().into());
+        }
+    }
+
+    #[test]
+    fn other_edges_are_left_to_the_search() {
+        let by_multiplying: Vec<f64> = (0..=10).map(|number| f64::from(number) * 0.1).collect();
+        assert!(EvenBins::new(&by_multiplying, NumberType::F64).is_none());
+        assert!(EvenBins::new(&[0.0, 0.25, 0.5], NumberType::F64).is_none());
+    }
+}
