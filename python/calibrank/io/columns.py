@@ -33,6 +33,12 @@ def _library_of_type(value_type: type) -> str:
     return ""
 
 
+@lru_cache
+def _is_table_type(value_type: type) -> bool:
+    """Asked of the type, and once, since polars takes microseconds to say that it lacks an attribute."""
+    return hasattr(value_type, "columns")
+
+
 def as_numbers(column: Any, name: str) -> Numbers:
     """Borrow a numeric or bool column. `name` is what messages call it, such as "scores" or "column 'risk'"."""
     if isinstance(column, Numbers):
@@ -104,13 +110,12 @@ def column_kind(column: Any) -> Kind:
 def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
     """A one-dimensional array with its mask, or an object that exports Arrow."""
     if not isinstance(column, np.ndarray):
-        # Attributes are looked up on the type, since a polars Series takes 20 microseconds to say that it lacks one.
         library, kind = library_of(column), type(column)
         if library == "dask":
             raise InputError(
                 f"{name} is a Dask collection, which this function cannot take. Call .compute() on it first."
             )
-        if hasattr(kind, "columns"):
+        if _is_table_type(kind):
             raise InputError(f"{name} must be one column, not a table. Select the column first.")
         if library == "pandas":
             return _unwrap_pandas(column, name)

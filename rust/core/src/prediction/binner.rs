@@ -124,7 +124,7 @@ impl<'a> Binner<'a> {
             _ if last == 0 => bins.fill(0),
             Search::Even(even) => vectorized!([even, last] {
                 for (bin, &risk) in bins.iter_mut().zip(risks) {
-                    *bin = last.min(even.last_edge(risk) as u32);
+                    *bin = last.min(even.last_edge(risk.abs()) as u32);
                 }
             }),
             Search::Edges { ref inner, ref bin_of_slot } => {

@@ -23,7 +23,7 @@ impl EvenBins {
         even.then_some(Self { count, nudge: u64::from(narrow) * HALF_F32_STEP })
     }
 
-    /// In the low 32 bits, the number of the last edge that a risk from 0 to 1 reaches.
+    /// In the low 32 bits, the number of the last edge that a risk from 0 (not -0) to 1 reaches.
     #[inline(always)]
     pub(super) fn last_edge(self, risk: f64) -> u64 {
         let nearest = risk * self.count + ROUNDER;
