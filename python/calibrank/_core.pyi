@@ -44,6 +44,7 @@ __all__ = [
     "percent_rank",
     "positive_keys",
     "recall_at_k",
+    "rungs_of",
     "simd_levels",
     "survey_scores",
     "thread_count",
@@ -63,6 +64,10 @@ class Numbers:
 
     @staticmethod
     def from_numpy(values: NDArray[Any], mask: NDArray[np.bool_] | None, name: str) -> Numbers: ...
+    @staticmethod
+    def from_objects(values: NDArray[np.object_], mask: NDArray[np.bool_] | None, name: str) -> Numbers | None:
+        """A copy. None unless the values are all floats or all 64-bit integers, besides None."""
+
     @staticmethod
     def from_arrow(column: Any, name: str) -> Numbers | None:
         """None if the type has no buffer of numbers."""
@@ -122,10 +127,7 @@ class Groups:
     """The gene of each row."""
 
     def __new__(cls, codes: _Rows, n_genes: int) -> Self: ...
-    @property
-    def n_genes(self) -> int: ...
     def genes_of(self, rows: _Rows) -> _Rows: ...
-    def first_rows(self) -> _Rows: ...
     def collapse(self, scores: Numbers, mean: bool) -> Numbers:
         """Each gene's best or mean score."""
 
@@ -145,9 +147,9 @@ class Matcher:
 
 @final
 class Standings:
-    """Where the rungs of a `count_slots` call stand. Give `all_keys` for an exact tie correction."""
+    """Where the rungs of a `count_slots` call stand. Give `all_scores` for an exact tie correction."""
 
-    def __new__(cls, counts: _Counts, all_keys: _Keys | None) -> Self: ...
+    def __new__(cls, counts: _Counts, all_scores: Numbers | None) -> Self: ...
     def percentiles(self, ties: str) -> _Floats: ...
     def summarize(
         self, rungs: _Rows, cutoffs: _Cutoffs
@@ -171,6 +173,9 @@ def recall_at_k(y: Numbers, scores: Numbers, cutoffs: _Cutoffs) -> tuple[list[fl
 
 def survey_scores(scores: Numbers, n_best: int, whole_table: bool) -> tuple[int, _Keys, _Keys]:
     """The rows that have a score, the best keys, and the keys that may be large blocks of ties."""
+
+def rungs_of(keys: _Keys) -> tuple[_Keys, _Rows]:
+    """The sorted distinct keys, and where each key is among them."""
 
 def count_slots(scores: Numbers, rungs: _Keys) -> _Counts:
     """Rows below and at each sorted, distinct rung, then the rows above them all, then the missing rows."""

@@ -56,6 +56,22 @@ def test_every_text_layout_reads_alike(widths):
             assert texts.distinct() == tuple(dict.fromkeys(filter(None, want))), name
 
 
+@pytest.mark.parametrize(("n", "n_distinct"), [(3000, 40), (140_000, 3000)])
+def test_few_distinct_texts_are_numbered_as_they_first_appear(n, n_distinct):
+    random = np.random.default_rng(3)
+    pool = [None, *("".join(random.choice(list("Aa0 é"), random.integers(1, 20))) for _ in range(n_distinct))]
+    # Some texts first appear late, in another thread's share of the rows.
+    picks = random.integers(np.linspace(2, len(pool), n).astype(int))
+    ids = [pool[pick] for pick in picks]
+    numbers = {"integers": pa.array(picks, mask=picks == 0), "floats": np.where(picks == 0, np.nan, picks)}
+    for texts, layouts in [(ids, text_layouts(random, ids)), ([str(pick or "") for pick in picks], numbers)]:
+        want_codes, want = pd.factorize(np.array([(text or "").strip() or None for text in texts]))
+        for name, column in layouts.items():
+            codes, distinct = as_texts(column, "ids").factorize()
+            assert distinct == tuple(want), name
+            np.testing.assert_array_equal(codes.view(np.int32), want_codes, name)
+
+
 @pytest.mark.parametrize(
     "ids", [[7157, 672, 1], np.array([7157.0, 672, np.nan]), pa.array([7157, 672, None], pa.uint64())]
 )
@@ -68,6 +84,7 @@ def test_decimals_nulls_and_large_integers():
     assert np.isnan(cr.percent_rank(pa.nulls(2))).all()
     assert list(cr.percent_rank([2**63 + 1, None, 2**63])) == oracle.near([1, np.nan, 0])
     assert list(cr.percent_rank(pl.Series([2**53 + 1, 2**53]))) == [1, 0]
+    assert list(cr.percent_rank([True, 2, 0.5, None, np.float32(3)])) == oracle.near([1 / 3, 2 / 3, 0, np.nan, 1])
     assert len(cr.percent_rank([])) == 0
 
 

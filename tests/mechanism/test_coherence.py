@@ -45,6 +45,13 @@ def test_counts_agree_with_the_oracle(dtype, n):
         )
 
 
+@pytest.mark.parametrize("n", [511, 512, 110_000])
+def test_integers_that_are_read_in_place_count_by_their_sign(n):
+    expected, observed = np.random.default_rng(n).choice([-(2**63), -(2**32), -1, 0, 1, 256, 2**63 - 1], (2, n))
+    want = np.mean((np.sign(expected) == np.sign(observed))[expected != 0])
+    assert cr.biological_coherence_score({"expected_direction": expected, "observed_direction": observed}) == want
+
+
 def test_weighted_scores_by_hand():
     assert [score(TABLE) for score in WEIGHTED] == oracle.near([0.5, 0.5, 0.5 / 1.4])
     for bad in (-1.0, math.inf, None):

@@ -37,16 +37,18 @@ def test_omitting_equals_filtering(prevalence):
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2"])
-@pytest.mark.parametrize("n_bins", [1, 2, 10, 11, 30, 31, 300, 5000])
+@pytest.mark.parametrize("n_bins", [1, 2, 10, 49, 255, 256, 5000])
 @pytest.mark.parametrize("n", [9, 140_000])
 def test_bins_agree_with_the_oracle(dtype, n_bins, n):
     random, edges = np.random.default_rng(n_bins), (np.arange(n_bins + 1) / n_bins).astype(dtype)
-    on_edges = random.choice(np.r_[edges, np.nextafter(edges[1:], edges[:1]), -0.0].astype(dtype), n)
+    on_edges = random.choice(np.r_[edges, np.nextafter(edges[1:], edges[:1])].astype(dtype), n)
     proba = np.where(random.random(n) < 0.3, on_edges, random.random(n).astype(dtype))
+    proba[::2000] = -0.0
     y = random.random(n) < proba**2
     risks, rates, counts, error = oracle.bins(y, proba.astype(float), edges.astype(float))
     np.testing.assert_allclose(cr.calibration_curve(y, proba, n_bins), [risks, rates, counts], rtol=0, atol=1e-11)
-    assert cr.expected_calibration_error(y, proba, n_bins) == oracle.near(error)
+    for outcomes in (y, y.astype(np.int64)):
+        assert cr.expected_calibration_error(outcomes, proba, n_bins) == oracle.near(error)
     assert cr.brier_score(y, proba) == oracle.near(np.mean((y - proba.astype(float)) ** 2))
 
 
@@ -113,6 +115,17 @@ def test_the_first_bad_row_of_a_long_column_is_named(function, column, value):
     columns[column][[123_456, 390_000]] = value
     with pytest.raises(ValueError, match="row 123456 "):
         function(*columns)
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [(0, 2), (0, -1), (0, -(2**63)), (1, 1 + 2**-52), (1, -5e-324), (1, np.inf), (1, -np.inf)]
+)
+def test_no_bad_value_hides_among_values_that_are_read_in_place(column, value):
+    for row in range(1000, 1008):
+        columns = [np.arange(3000) % 2, np.full(3000, 0.5)]
+        columns[column][row] = value
+        with pytest.raises(cr.InputError, match=f"row {row} "):
+            cr.expected_calibration_error(*columns)
 
 
 def test_one_class_is_undefined():

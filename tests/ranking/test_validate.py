@@ -55,6 +55,17 @@ def test_the_tie_correction_of_a_very_long_ranking():
     assert exact <= result.positive.p_value * (1 + 1e-12) <= exact * (1 + 1e-4)
 
 
+@pytest.mark.parametrize("shape", ["mostly zeros", "four decimals", "constant"])
+def test_the_tie_correction_is_exact_when_ties_are_found_bucket_by_bucket(shape):
+    scores = SHAPES[shape](np.random.default_rng(0), 200_000)
+    scores[:30] += 0.2
+    scores[1000::7] = np.nan
+    table, controls = {"gene": np.arange(len(scores)), "score": scores}, list(range(100))
+    exact = pytest.approx(stats.mannwhitneyu(scores[:100], scores[100:], nan_policy="omit").pvalue, rel=1e-10)
+    assert cr.validate_ranking(table, positive=controls).positive.p_value == exact
+    assert cr.validate_many(table, controls)["p_value"][0].as_py() == exact
+
+
 def test_rules_for_repeats():
     table = {"gene": ["A", "B", "A", "C", "A", "C"], "score": [0.1, 0.1, 0.1, 1e308, 0.1, 1e308]}
     mean = cr.validate_ranking(table, positive=["A", "B", "C"], duplicates="mean")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -38,6 +39,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # A run is short and makes few cycles, and collecting during the imports takes a tenth of it.
         gc.set_threshold(200_000)
+        # No command has work for the threads that NumPy's OpenBLAS would start, and they spin on the other cores.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
         try:
             return super().invoke(ctx)

@@ -142,7 +142,7 @@ def _lists_sets(items: list[Any] | tuple[Any, ...]) -> bool:
     """Whether the items are sets, names and paths, as opposed to gene ids."""
     from calibrank.genes.builtin import BUILTIN_NAMES
 
-    if any(issubclass(kind, Iterable | os.PathLike) and not issubclass(kind, str) for kind in set(map(type, items))):
+    if any(not issubclass(kind, str) and issubclass(kind, Iterable | os.PathLike) for kind in set(map(type, items))):
         return True
     # A gene id may happen to be the name of a file, so only what also looks like a path is tried as one.
     texts = [item for item in items[:_ITEMS_TRIED] if isinstance(item, str)]

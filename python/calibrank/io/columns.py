@@ -48,6 +48,8 @@ def as_numbers(column: Any, name: str) -> Numbers:
         numbers = Numbers.from_arrow(values, name)
         return _numbers_from_other_arrow(values, name) if numbers is None else numbers
     if values.dtype.kind not in "biuf":
+        if values.dtype.kind == "O" and (numbers := Numbers.from_objects(values, mask, name)) is not None:
+            return numbers
         values, mask = _numbers_from_objects(values, mask, name)
     elif values.dtype.itemsize > 8:
         values = values.astype(np.float64)
@@ -110,7 +112,8 @@ def column_kind(column: Any) -> Kind:
 def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
     """A one-dimensional array with its mask, or an object that exports Arrow."""
     if not isinstance(column, np.ndarray):
-        library, kind = library_of(column), type(column)
+        kind: type = type(column)
+        library = _library_of_type(kind)
         if library == "dask":
             raise InputError(
                 f"{name} is a Dask collection, which this function cannot take. Call .compute() on it first."
@@ -215,14 +218,9 @@ def _numbers_from_objects(
     if values.dtype.kind != "O" and len(values):
         raise _not_a_number(name, 0, str(values[0]))
     items = _items(values, mask)
+    missing = np.fromiter(map(_is_missing, items), dtype=np.bool_, count=len(items))
+    items = [0 if absent else item for item, absent in zip(items, missing.tolist(), strict=True)]
     kinds = set(map(type, items))
-    if kinds <= {float, type(None)}:
-        return np.array(items, dtype=np.float64), None
-    missing = None
-    if not kinds <= {int, bool}:
-        missing = np.fromiter(map(_is_missing, items), dtype=np.bool_, count=len(items))
-        items = [0 if absent else item for item, absent in zip(items, missing.tolist(), strict=True)]
-        kinds = set(map(type, items))
     wrong = {kind for kind in kinds if not issubclass(kind, Number | np.bool_) or issubclass(kind, complex)}
     if wrong:
         raise _not_a_number(name, *next((row, item) for row, item in enumerate(items) if type(item) in wrong))
@@ -230,7 +228,7 @@ def _numbers_from_objects(
     # Integers stay integers, so that those beyond 2^53 keep their order.
     if not whole and int in kinds and any(type(item) is int and abs(item) > 2**53 for item in items):
         raise InputError(f"{name} mixes fractions with integers too large for a float. Convert it to one type first.")
-    dtype = np.float64 if not whole else np.uint64 if max(items) >= 2**63 else np.int64
+    dtype = np.float64 if not whole else np.uint64 if max(items, default=0) >= 2**63 else np.int64
     try:
         return np.array(items, dtype=dtype), missing
     except OverflowError as error:

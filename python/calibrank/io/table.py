@@ -93,6 +93,10 @@ class Table(ABC):
         """`job` on the columns of each batch of rows, with the results merged. A table in memory is one batch."""
         return job(self.read(roles))
 
+    def in_batches_of(self, rows: int) -> Table:
+        """This table, with batches of about `rows` if they would be smaller: for a job that is costly to set up."""
+        return self
+
     def for_repeats(self, gene: str, score: str) -> Table | None:
         """This table, arranged so that `reduce` finds all rows with one id in one batch, if it can be."""
         return None

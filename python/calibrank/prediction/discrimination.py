@@ -143,7 +143,8 @@ def discriminate(outcomes: Outcomes, *, with_variance: bool = False) -> Discrimi
         return outcomes.whole(partial(_in_memory, with_variance))
     events = outcomes.total(_event_scores, _EventScores.merge)
     rungs, positives = np.unique(events.keys, return_counts=True)
-    slots = outcomes.total(partial(_count_slots, rungs), _Slots.merge)
+    # Each batch pays for a ladder of all the rungs, so it should have several rows for each.
+    slots = outcomes.total(partial(_count_slots, rungs), _Slots.merge, batch_rows=4 * len(rungs))
     return Discrimination(*_core.discriminate_slots(slots.counts, positives.astype(np.uint64)))
 
 

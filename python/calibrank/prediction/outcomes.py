@@ -104,12 +104,12 @@ class Outcomes:
             self._columns, self._table = (columns[self._names[0]], columns[self._names[1]]), None
         return self._checked(_run(job, self._titles, self._event, self._omit, *self._columns))
 
-    def total(self, job: Callable[[Numbers, Numbers], S], merge: Callable[[S, S], S]) -> S:
-        """`job` on each batch, merged."""
+    def total(self, job: Callable[[Numbers, Numbers], S], merge: Callable[[S, S], S], batch_rows: int = 0) -> S:
+        """`job` on each batch, merged. `batch_rows` asks for larger batches than usual."""
         if self._table is None or not self.streamed:
             return self.whole(job)
         on_batch = partial(_run_batch, partial(_run, job, self._titles, self._event, self._omit), self._names)
-        merged: _Part[S] = self._table.reduce(self._roles, on_batch, partial(_merge, merge))
+        merged: _Part[S] = self._table.in_batches_of(batch_rows).reduce(self._roles, on_batch, partial(_merge, merge))
         return self._checked(merged)
 
     def _checked(self, part: _Part[S]) -> S:

@@ -34,8 +34,8 @@ def ranking_findings(
 
 
 def _top_tie(survey: Survey) -> Iterator[Finding]:
-    size = len(survey.best_keys)
-    shared = max(Counter(survey.best_keys.tolist()).values(), default=0)
+    keys, size = survey.best_keys.tolist(), len(survey.best_keys)
+    shared = max(Counter(keys).values()) if len(set(keys)) < size else 1
     if shared > 1 and 4 * shared >= size:
         yield Finding("top_tie", f"{shared} of the top {size} genes share one score, so their order means nothing.")
 

@@ -17,7 +17,7 @@ import numpy as np
 from calibrank import _core
 from calibrank._core import Numbers, Standings, Texts
 from calibrank.errors import InputError
-from calibrank.io.columns import numbers_in, texts_in
+from calibrank.io.columns import as_numbers, numbers_in, texts_in
 from calibrank.scale.keys import merge_key_types
 
 if TYPE_CHECKING:
@@ -147,18 +147,19 @@ def refuse_repeated_genes(ids: Texts, rows: NDArray[np.uint32], genes: NDArray[n
 
 @dataclass(frozen=True)
 class Counts:
-    """What the second pass learns. `all_keys` is kept for a small ranking, whose tie correction is exact."""
+    """What the second pass learns."""
 
     slots: NDArray[np.uint64]
-    all_keys: NDArray[np.int64] | None
+    all_scores: Any
+    """For a small ranking, whose tie correction is exact: its column, or the keys of some batches. Else None."""
 
     def merge(self, other: Counts) -> Counts:
-        both = None if self.all_keys is None or other.all_keys is None else (self.all_keys, other.all_keys)
-        return Counts(self.slots + other.slots, both and np.concatenate(both))
+        both = None if self.all_scores is None else np.concatenate([self.all_scores, other.all_scores])
+        return Counts(self.slots + other.slots, both)
 
 
 def _count(genes: Numbers, rungs: NDArray[np.int64], small: bool) -> Counts:
-    return Counts(_core.count_slots(genes, rungs), genes.present_keys() if small else None)
+    return Counts(_core.count_slots(genes, rungs), genes if small else None)
 
 
 class Placement:
@@ -167,12 +168,12 @@ class Placement:
     def __init__(self, survey: Survey, count: Callable[[NDArray[np.int64], bool], Counts], reading: Reading) -> None:
         self.survey, self.controls = survey, reading.controls
         small = survey.n_ranked <= _core.EXACT_TIE_ROWS
-        rungs, inverse = np.unique(survey.keys if small else np.r_[survey.keys, survey.tie_keys], return_inverse=True)
+        rungs, inverse = _core.rungs_of(survey.keys if small else np.r_[survey.keys, survey.tie_keys])
         counts = count(rungs, small)
         if counts.slots[:-1].sum() != survey.n_ranked:
             raise InputError("The table changed while it was being read. Run again when nothing is writing to it.")
         self.slots = counts.slots
-        self.standings = Standings(counts.slots, counts.all_keys)
+        self.standings = Standings(counts.slots, as_numbers(counts.all_scores, "the scores") if small else None)
 
         # A last entry serves the index -1, which stands for "no candidate".
         candidate_rungs = np.full(len(survey.candidates) + 1, -1)
@@ -217,4 +218,4 @@ def _count_batch(
 ) -> Counts:
     column = numbers_in(columns, score).oriented(reading.higher_is_better)
     genes = Batch(texts_in(columns, reading.gene), reading).per_gene(column) if reading.gene in columns else column
-    return _count(genes, rungs, small)
+    return Counts(_core.count_slots(genes, rungs), genes.present_keys() if small else None)

@@ -98,8 +98,10 @@ def summarize_controls(
 
 
 def in_both(placement: Placement, members: NDArray[np.uint32], others: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    """Which of `members` are also among `others`, under any spelling."""
+    """Which of one side's `members` are also among the other side's, under any spelling."""
     n_controls = len(placement.candidate)
+    if len(members) + len(others) == n_controls and not placement.has_synonyms:
+        return np.zeros(len(members), dtype=np.bool_)
     genes = np.where(placement.candidate < 0, np.arange(n_controls), placement.candidate + n_controls)
     is_other = np.zeros(n_controls + len(placement.survey.candidates), dtype=np.bool_)
     is_other[genes[others]] = True

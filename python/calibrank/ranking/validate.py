@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from calibrank.ranking.placement import place_in_batches
 from calibrank.ranking.result import RankingComparison, RankingValidation, ScoreComparison
 from calibrank.ranking.run import Run
 from calibrank.results import Finding, overall
-
-if TYPE_CHECKING:
-    pass
 
 
 def validate_ranking(

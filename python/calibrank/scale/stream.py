@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property, partial, reduce
+from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from calibrank import _core
@@ -29,6 +31,7 @@ Piece = Callable[[], Iterable["pa.RecordBatch"]]
 class StreamableTable(Table):
     schema: pa.Schema
     n_rows: int
+    _batches_together = 1
 
     @abstractmethod
     def _read_whole(self, names: list[str]) -> pa.Table: ...
@@ -66,26 +69,42 @@ class StreamableTable(Table):
                 'unique, say so with duplicates="keep" (--duplicates keep). If not, pass a Dask frame (--scheduler).'
             )
 
+    def in_batches_of(self, rows: int) -> Table:
+        table = copy(self)
+        table._batches_together = max(rows // BATCH_ROWS, 1)
+        return table
+
     def reduce(self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]) -> T:
+        import pyarrow as pa
+
         if not self.streamed:
             return super().reduce(roles, job, merge)
         nothing = job(self._empty.read(roles))
 
         def run(piece: Piece) -> T:
-            return reduce(merge, (job(ArrowTable(batch).read(roles)) for batch in piece()), nothing)
+            batches = map(pa.Table.from_batches, _groups(piece(), self._batches_together))
+            return reduce(merge, (job(ArrowTable(batch).read(roles)) for batch in batches), nothing)
 
         with self.reading():
-            pieces = self._pieces(list(roles))
+            pieces = [partial(_in_turn, group) for group in _groups(self._pieces(list(roles)), self._batches_together)]
             try:
                 return reduce(merge, show_progress(_side_by_side(run, pieces), len(pieces), "Reading"), nothing)
             except InputError as error:
                 raise InputError(f"In one batch of the table (rows are counted within it): {error}") from error
 
 
-def _side_by_side(run: Callable[[Piece], T], pieces: list[Piece]) -> Iterator[T]:
+def _groups(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def _in_turn(pieces: list[Piece]) -> Iterator[pa.RecordBatch]:
+    return chain.from_iterable(piece() for piece in pieces)
+
+
+def _side_by_side(run: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
     """The results in order, with only a few pieces under way at a time."""
     from concurrent.futures import Future, ThreadPoolExecutor
-    from itertools import takewhile
     from threading import Event
 
     threads, stopped = _core.thread_count(), Event()
@@ -118,8 +137,13 @@ class ParquetFileTable(StreamableTable):
         self.names, self.n_rows = self.schema.names, self._metadata.num_rows
 
     def _read_whole(self, names: list[str]) -> pa.Table:
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
+        # pyarrow gives each column one thread, which leaves cores idle when there are few columns.
+        if self.n_rows > BATCH_ROWS and len(pieces := self._pieces(names)) > len(names):
+            parts = _side_by_side(lambda piece: list(piece()), pieces)
+            return pa.Table.from_batches(chain.from_iterable(parts))
         with self._open_source() as source:
             return pq.ParquetFile(source, metadata=self._metadata, pre_buffer=False).read(names)
 

@@ -2,14 +2,15 @@
 
 use calibrank_core::column::{self, NumberChunk, NumberType, TextChunk, TextLayout};
 use calibrank_core::ids::factorize;
-use numpy::{IntoPyArray, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyFloat, PyList, PyString, PyTuple};
+use pyo3::types::{PyList, PyString, PyTuple};
 
 use crate::buffers::{
     NumpyArray, arrow_chunks, arrow_number_chunk, arrow_text_chunk, numpy_mask, numpy_number_type, numpy_values,
 };
-use crate::call::{Array, InputError, copied, fill, run, to_python};
+use crate::call::{Array, copied, fill, run, to_python};
+use crate::objects::{collect_numbers, collect_texts, with_items};
 
 #[pyclass(frozen, module = "calibrank._core")]
 pub struct Numbers(pub column::Numbers);
@@ -21,6 +22,15 @@ impl Numbers {
         let (len, validity) = (values.len(), numpy_mask(mask)?);
         let chunk = NumberChunk { values: numpy_values(values, numpy_number_type(values)?)?, validity, len };
         column::Numbers::new(name, vec![chunk]).map(Self).map_err(to_python)
+    }
+
+    #[staticmethod]
+    fn from_objects<'py>(
+        values: &NumpyArray<'py>,
+        mask: Option<&NumpyArray<'py>>,
+        name: &str,
+    ) -> PyResult<Option<Self>> {
+        Ok(with_items(values, mask, |items| collect_numbers(name, items))?.map(Self))
     }
 
     #[staticmethod]
@@ -92,62 +102,16 @@ impl Texts {
             .map(Self)
             .map_err(to_python)
     }
-
-    /// Python strings have no buffer to borrow, so their bytes are collected.
-    fn collect<'py>(name: &str, items: impl ExactSizeIterator<Item = Option<Bound<'py, PyAny>>>) -> PyResult<Self> {
-        let (mut ends, mut data) = (Vec::with_capacity(items.len() + 1), Vec::with_capacity(items.len() * 12));
-        ends.push(0);
-        for (row, item) in items.enumerate() {
-            match item.as_ref().map(|item| (item, item.cast_exact::<PyString>())) {
-                Some((_, Ok(text))) if let Ok(text) = text.to_str() => data.extend_from_slice(text.as_bytes()),
-                Some((other, _)) => data.extend_from_slice(&other_text(other, name, row)?),
-                None => {}
-            }
-            ends.push(data.len() as i64);
-        }
-        Ok(Self(column::Texts::owned(name, ends, data)))
-    }
-}
-
-fn other_text(item: &Bound<PyAny>, name: &str, row: usize) -> PyResult<Vec<u8>> {
-    let type_name = item.get_type().name()?;
-    if item.is_none() || ["NAType", "NaTType", "MaskedConstant"].contains(&type_name.to_str()?) {
-        return Ok(Vec::new());
-    }
-    if let Ok(bytes) = item.cast::<PyBytes>() {
-        return Ok(bytes.as_bytes().to_vec());
-    }
-    if let Ok(number) = item.cast::<PyFloat>() {
-        return Ok(if number.value().is_nan() { Vec::new() } else { number.value().to_string().into_bytes() });
-    }
-    if let Ok(truth) = item.extract::<bool>() {
-        return Ok(vec![b'0' + u8::from(truth)]);
-    }
-    if !item.is_instance_of::<PyString>() && item.len().is_ok() {
-        let message =
-            format!("{name} must hold one id or label a row, but row {row} (counting from 0) is a {type_name}.");
-        return Err(InputError::new_err(message + " Give each its own row."));
-    }
-    Ok(item.str()?.to_string_lossy().into_owned().into_bytes())
 }
 
 #[pymethods]
 impl Texts {
     #[staticmethod]
-    fn from_numpy(values: &NumpyArray, mask: Option<&NumpyArray>, name: &str) -> PyResult<Self> {
+    fn from_numpy<'py>(values: &NumpyArray<'py>, mask: Option<&NumpyArray<'py>>, name: &str) -> PyResult<Self> {
         let unit = match values.dtype().kind() {
             b'U' => NumberType::U32,
             b'S' => NumberType::U8,
-            _ => {
-                let objects = values.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
-                let objects = objects.as_array();
-                let mask =
-                    mask.map(|mask| mask.extract::<PyReadonlyArray1<bool>>()).transpose()?.map(|mask| copied(&mask));
-                let item = |row: usize| {
-                    mask.as_ref().is_none_or(|mask| !mask[row]).then(|| objects[row].bind(values.py()).clone())
-                };
-                return Self::collect(name, (0..objects.len()).map(item));
-            }
+            _ => return with_items(values, mask, |items| collect_texts(name, items)).map(Self),
         };
         let layout = TextLayout::Fixed { cells: numpy_values(values, unit)?, width: values.dtype().itemsize() };
         Self::of_layout(name, layout, mask, values.len())
@@ -161,7 +125,7 @@ impl Texts {
 
     #[staticmethod]
     fn from_objects(values: &Bound<PyList>, name: &str) -> PyResult<Self> {
-        Self::collect(name, values.iter().map(Some))
+        collect_texts(name, values.iter().map(Some)).map(Self)
     }
 
     #[staticmethod]

@@ -21,18 +21,9 @@ impl Groups {
         Self(ids::Groups { codes: copied(&codes).into(), n_genes })
     }
 
-    #[getter]
-    fn n_genes(&self) -> usize {
-        self.0.n_genes
-    }
-
     fn genes_of<'py>(&self, py: Python<'py>, rows: PyReadonlyArray1<u32>) -> PyResult<Array<'py, u32>> {
         let rows = copied(&rows);
         Ok(run(py, || Ok(rows.iter().map(|&row| self.0.codes[row as usize]).collect::<Vec<_>>()))?.into_pyarray(py))
-    }
-
-    fn first_rows<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, u32>> {
-        Ok(run(py, || Ok(self.0.first_rows().collect::<Vec<_>>()))?.into_pyarray(py))
     }
 
     fn collapse(&self, py: Python, scores: &Numbers, mean: bool) -> PyResult<Numbers> {

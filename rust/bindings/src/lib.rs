@@ -8,6 +8,7 @@ mod call;
 mod columns;
 mod directions;
 mod ids;
+mod objects;
 mod prediction;
 mod ranking;
 
@@ -39,7 +40,7 @@ mod _core {
         },
         ranking::{
             Standings, benjamini_hochberg, composite, count_slots, matched_medians, percent_rank, recall_at_k,
-            survey_scores, validate_many,
+            rungs_of, survey_scores, validate_many,
         },
         simd_levels, thread_count,
     };

@@ -48,6 +48,13 @@ pub fn survey_scores<'py>(
 }
 
 #[pyfunction]
+pub fn rungs_of<'py>(py: Python<'py>, keys: PyReadonlyArray1<i64>) -> PyResult<(Array<'py, i64>, Array<'py, u32>)> {
+    let keys = copied(&keys);
+    let (rungs, places) = run(py, || Ok(order::rungs_of(&keys)))?;
+    Ok((rungs.into_pyarray(py), places.into_pyarray(py)))
+}
+
+#[pyfunction]
 pub fn count_slots<'py>(py: Python<'py>, scores: &Numbers, rungs: PyReadonlyArray1<i64>) -> PyResult<Array<'py, u64>> {
     let rungs = copied(&rungs);
     Ok(run(py, || Ok(order::count_slots(&scores.0, &rungs)))?.into_pyarray(py))
@@ -62,9 +69,9 @@ type SetFigures = (f64, f64, f64, f64, Vec<(u64, f64, u64, u64)>);
 #[pymethods]
 impl Standings {
     #[new]
-    fn new(py: Python, counts: PyReadonlyArray1<u64>, all_keys: Option<PyReadonlyArray1<i64>>) -> PyResult<Self> {
-        let (counts, all_keys) = (copied(&counts), all_keys.as_ref().map(copied));
-        run(py, || Ok(ranking::Standings::new(&counts, all_keys.as_deref()))).map(Self)
+    fn new(py: Python, counts: PyReadonlyArray1<u64>, all_scores: Option<&Numbers>) -> PyResult<Self> {
+        let counts = copied(&counts);
+        run(py, || ranking::Standings::new(&counts, all_scores.map(|scores| &scores.0))).map(Self)
     }
 
     fn percentiles<'py>(&self, py: Python<'py>, ties: &str) -> Array<'py, f64> {

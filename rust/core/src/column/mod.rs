@@ -5,6 +5,7 @@ mod keys;
 mod numbers;
 mod text;
 mod texts;
+mod tokens;
 mod values;
 mod words;
 

@@ -8,8 +8,8 @@ use bytes::Bytes;
 
 use super::chunked::Chunked;
 use super::{BLOCK, NumberType, Numbers, Text, Validity, Values, blocks};
-use crate::Result;
 use crate::simd::prefetch;
+use crate::{Result, parallel};
 
 #[derive(Clone)]
 pub enum TextLayout {
@@ -237,10 +237,15 @@ impl Texts {
 
     /// Whether each row is `wanted`, ignoring ASCII case, as one bit a row.
     pub fn equals(&self, wanted: &str) -> Result<Numbers> {
-        let (mut bits, mut row) = (crate::Scratch::<u8>::zeroed(self.len().div_ceil(8))?, 0);
-        self.for_each(0..self.len(), |text| {
-            bits[row / 8] |= u8::from(text.bytes().eq_ignore_ascii_case(wanted.as_bytes())) << (row % 8);
-            row += 1;
+        const SPAN: usize = 64 * BLOCK;
+        let mut bits = crate::Scratch::<u8>::zeroed(self.len().div_ceil(8))?;
+        let spans = parallel::cut(0..self.len(), SPAN).zip(bits.chunks_mut(SPAN / 8));
+        parallel::map(spans, self.len(), |(rows, bits)| {
+            let mut row = 0;
+            self.for_each(rows, |text| {
+                bits[row / 8] |= u8::from(text.bytes().eq_ignore_ascii_case(wanted.as_bytes())) << (row % 8);
+                row += 1;
+            });
         });
         let values = Values::packed(Bytes::from_owner(bits), NumberType::Bit, 0);
         Numbers::new(&self.name, vec![super::NumberChunk { values, validity: None, len: self.len() }])

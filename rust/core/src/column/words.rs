@@ -42,7 +42,7 @@ impl Texts {
 
 impl TextChunk {
     /// Stores `rows` in `block`, from its row `at` on: their first 16 bytes, and 16 more if any is that long.
-    fn words(&self, rows: Range<usize>, block: &mut WordBlock, at: usize) -> bool {
+    pub(super) fn words(&self, rows: Range<usize>, block: &mut WordBlock, at: usize) -> bool {
         let (place, mut spare) = (at..at + rows.len(), Vec::new());
         let longest =
             |block: &WordBlock| vectorized!(block.lens[place.clone()].iter().fold(0, |most, &len| len.max(most)));

@@ -4,16 +4,13 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::hashing::hash_block;
 use super::spelling::is_no_id_mark;
 use crate::column::{Text, Texts, WordBlock};
 use crate::order::Leaders;
 use crate::order::partition::{Partition, TILE};
-use crate::simd::prefetch;
+use crate::simd::{prefetch, vectorized};
 use crate::{Result, Scratch, parallel};
 
-/// The code of a row that has no id, in [`factorize`].
-pub const NO_ID: u32 = u32::MAX;
 const ROWS_PER_BUCKET: usize = 10_000;
 /// An entry is 32 bits of hash above a row number. With this bit set, the hash has given way to an earlier row.
 const REPEAT: i64 = 1 << 31;
@@ -22,19 +19,6 @@ const REPEAT: i64 = 1 << 31;
 pub struct Groups {
     pub codes: Scratch<u32>,
     pub n_genes: usize,
-}
-
-impl Groups {
-    /// Each gene's first row.
-    pub fn first_rows(&self) -> impl Iterator<Item = u32> {
-        let mut next = 0;
-        let is_first = move |(row, &code): (u32, &u32)| {
-            let first = code == next;
-            next += u32::from(first);
-            first.then_some(row)
-        };
-        (0..).zip(&*self.codes).filter_map(is_first)
-    }
 }
 
 fn same_id(ids: &Texts, id: Text, row: usize, marks_are_missing: bool, spare: &mut Vec<u8>) -> bool {
@@ -59,20 +43,17 @@ pub(super) fn find_groups<G: Default + Send>(
     // With only a few buckets, each row would wait for the cursor that the one before it moved.
     let n_buckets = (ids.len() / ROWS_PER_BUCKET).max(ids.len().min(4096) / 256).next_power_of_two().min(2048);
     let mut entries = Scratch::zeroed(ids.len())?;
-    let (mut partition, gathered) = Partition::new(
-        &mut entries,
-        &mut [],
-        n_buckets + 1,
-        |rows, entries, buckets, block, found| {
+    let (mut partition, gathered) =
+        Partition::new(&mut entries, &mut [], n_buckets + 1, |rows, entries, buckets, block, found| {
             hash_rows(rows.clone(), block, entries, found);
-            crate::simd::vectorized!([n_buckets] { for ((entry, bucket), row) in entries.iter_mut().zip(buckets).zip(rows.clone()) {
+            vectorized!([n_buckets] {
+                for ((entry, bucket), row) in entries.iter_mut().zip(buckets).zip(rows.clone()) {
                     *bucket = if *entry == 0 { n_buckets as u32 } else { *entry as u32 & (n_buckets as u32 - 1) };
                     *entry = *entry & !0xffff_ffff | row as i64;
                 }
             });
             Ok(())
-        },
-    )?;
+        })?;
     let repeats = partition.map_buckets(1, <(Leaders, Vec<i64>)>::default, |(leaders, buffer), buckets| {
         let mut any = false;
         for bucket in buckets.range.clone().filter(|&bucket| bucket < n_buckets) {
@@ -105,7 +86,7 @@ pub(super) fn find_groups<G: Default + Send>(
 fn mark_repeats(ids: &Texts, entries: &mut [i64], leaders: &[u32]) -> bool {
     /// So few shared hashes may be chance, and are cheaper to rule out here than in a pass over the table.
     const CHANCE: usize = 8;
-    let count = crate::simd::vectorized!(leaders.iter().zip(0..).filter(|&(&leader, index)| leader != index).count());
+    let count = vectorized!(leaders.iter().zip(0..).filter(|&(&leader, index)| leader != index).count());
     if count == 0 {
         return false;
     }
@@ -154,24 +135,4 @@ fn number_genes(mut codes: Scratch<u32>) -> Option<Groups> {
         n_genes += usize::from(leader == row);
     }
     (n_genes < codes.len()).then_some(Groups { codes, n_genes })
-}
-
-/// Writes each row's position among the distinct texts, or [`NO_ID`], and returns the first row of each.
-pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
-    let (groups, blanks) = find_groups(texts, false, |rows, block, hashes, blanks: &mut Vec<usize>| {
-        hash_block(texts, rows.clone(), block, hashes, |_, _| {});
-        blanks.extend(rows.zip(&*hashes).filter(|(_, hash)| **hash == 0).map(|(row, _)| row));
-    })?;
-    codes.fill(0);
-    blanks.into_iter().flatten().for_each(|row| codes[row] = NO_ID);
-    let (mut first_rows, mut renumbered) = (Vec::new(), Vec::new());
-    for (row, code) in codes.iter_mut().enumerate() {
-        let gene = groups.as_ref().map_or(row, |groups| groups.codes[row] as usize);
-        if gene == renumbered.len() {
-            renumbered.push(if *code == NO_ID { NO_ID } else { first_rows.len() as u32 });
-            first_rows.extend((*code != NO_ID).then_some(row as u32));
-        }
-        *code = renumbered[gene];
-    }
-    Ok(first_rows)
 }

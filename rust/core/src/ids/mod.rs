@@ -2,6 +2,7 @@
 
 mod collapse;
 mod dates;
+mod factorize;
 mod groups;
 mod hashing;
 mod matcher;
@@ -10,6 +11,7 @@ mod spelling;
 mod tests;
 
 pub use collapse::{Collapse, collapse};
-pub use groups::{Groups, NO_ID, factorize};
+pub use factorize::{NO_ID, factorize};
+pub use groups::Groups;
 pub use matcher::{Matcher, Scan, ScanOptions};
 pub use spelling::{NO_ID_MARKS, loose_form};

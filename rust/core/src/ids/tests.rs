@@ -10,9 +10,12 @@ proptest! {
 
     /// The alphabet makes many ids that differ only in case or suffix, and so share a hash.
     #[test]
-    fn factorizing_agrees_with_a_hash_map(ids in prop::collection::vec(" ?[aAb]{0,3}( \\([12]\\))? ?", 0..1500)) {
+    fn factorizing_agrees_with_a_hash_map(ids in prop::collection::vec(" ?[aAb]{0,3}( \\([12]\\))?(-{11})?[ \0]?", 0..1500)) {
         let (mut codes, mut seen) = (vec![0; ids.len()], HashMap::new());
-        let first_rows = factorize(&texts(&ids), &mut codes).unwrap();
+        let first_rows = factorize::by_partition(&texts(&ids), &mut codes).unwrap();
+        let mut by_table = vec![0; ids.len()];
+        prop_assert_eq!(&factorize::by_table(&texts(&ids), &mut by_table, usize::MAX).unwrap(), &first_rows);
+        prop_assert_eq!(&by_table, &codes);
         for (row, id) in ids.iter().map(|id| id.trim()).enumerate() {
             let next = (seen.len() as u32, row as u32);
             let (code, first) = if id.is_empty() { (NO_ID, 0) } else { *seen.entry(id).or_insert(next) };

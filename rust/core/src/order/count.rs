@@ -82,6 +82,16 @@ impl Histogram {
     }
 }
 
+/// The sorted distinct keys, and where each key is among them.
+pub fn rungs_of(keys: &[i64]) -> (Vec<i64>, Vec<u32>) {
+    let (mut rungs, mut places) = (keys.to_vec(), vec![0; keys.len()]);
+    rungs.sort_unstable();
+    rungs.dedup();
+    Ladder::new(&rungs, 0).slots(keys, &mut places);
+    places.iter_mut().for_each(|slot| *slot /= 2);
+    (rungs, places)
+}
+
 /// How many rows fall in each slot of a [`Ladder`] of these sorted, distinct rungs. The counts add across batches.
 pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
     let ladder = Ladder::new(rungs, scores.len());

@@ -20,7 +20,7 @@ mod tree;
 #[cfg(target_arch = "x86_64")]
 mod tree_avx512;
 
-pub use count::{Standing, Ties, count_slots, standings_of_slots};
+pub use count::{Standing, Ties, count_slots, rungs_of, standings_of_slots};
 pub use ladder::Ladder;
 pub(crate) use leaders::Leaders;
 pub use rank::{percent_rank, rank_rows};

@@ -61,7 +61,8 @@ pub fn rank_rows(
         Vec::new,
         |finished, (tile, positions)| {
             let finished = reuse(finished, tile.len());
-            vectorized!([n_ranked, finish] { for (finished, &counts) in finished.iter_mut().zip(&*tile) {
+            vectorized!([n_ranked, finish] {
+                for (finished, &counts) in finished.iter_mut().zip(&*tile) {
                     let (worse, at_or_below) = (u64::from(counts as u32), counts as u64 >> 32);
                     *finished = finish(Standing { worse, tied: at_or_below.wrapping_sub(worse) }, n_ranked);
                 }

@@ -164,7 +164,7 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
             keys.copy_from_slice(block.keys());
             splitter.slots(block, buckets);
             vectorized!([unlabelled] {
-            for (bucket, &code) in buckets.iter_mut().zip(codes) {
+                for (bucket, &code) in buckets.iter_mut().zip(codes) {
                     *bucket = if code == label::MISSING { unlabelled as u32 } else { 2 * *bucket + u32::from(code) };
                 }
             });

@@ -59,7 +59,7 @@ proptest! {
         let best: Vec<_> = order.iter().rev().take(100).copied().collect();
         prop_assert_eq!(best_keys(&integers(&keys), 100), (best, keys.len() as u64));
         let term: usize = order.chunk_by(|a, b| a == b).map(|block| block.len().pow(3) - block.len()).sum();
-        prop_assert_eq!(exact_tie_term(&keys), term as f64);
+        prop_assert_eq!(exact_tie_term(&integers(&keys)).unwrap(), term as f64);
     }
 }
 

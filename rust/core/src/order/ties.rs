@@ -5,8 +5,10 @@
 //! variance by less than one part in a million, and leaving them out can only raise a p-value.
 
 use super::Leaders;
+use super::partition::Partition;
 use super::splitter::sample_keys;
-use crate::column::Numbers;
+use crate::column::{KeyBlock, Numbers};
+use crate::{Result, Scratch};
 
 pub const EXACT_TIE_ROWS: u64 = 1 << 20;
 const LARGE_SHARE: u64 = 1 << 10;
@@ -40,8 +42,32 @@ fn repeats_of(keys: &[i64]) -> Vec<u32> {
     LEADERS.with_borrow_mut(|leaders| repeats(keys, leaders))
 }
 
-pub fn exact_tie_term(keys: &[i64]) -> f64 {
-    tie_term(repeats_of(keys).into_iter().filter(|&repeats| repeats > 0).map(|repeats| u64::from(repeats) + 1))
+/// The sizes of the blocks of two keys or more.
+fn tied_blocks(keys: &[i64]) -> Vec<u64> {
+    repeats_of(keys).into_iter().filter(|&repeats| repeats > 0).map(|repeats| u64::from(repeats) + 1).collect()
+}
+
+pub fn exact_tie_term(scores: &Numbers) -> Result<f64> {
+    const BUCKET_BITS: u32 = 7;
+    const MISSING: usize = 1 << BUCKET_BITS;
+    if scores.len() <= SAMPLE {
+        return Ok(tie_term(tied_blocks(&scores.present_keys()).into_iter()));
+    }
+    let mut data = Scratch::zeroed(scores.len())?;
+    let by_hash = |rows, keys: &mut [i64], buckets: &mut [u32], block: &mut KeyBlock, (): &mut ()| {
+        scores.keys(rows, block);
+        for ((key, bucket), &read) in keys.iter_mut().zip(&mut *buckets).zip(block.keys()) {
+            (*key, *bucket) = (read, ((read ^ read >> 32) as u32).wrapping_mul(0x85eb_ca6b) >> (32 - BUCKET_BITS));
+        }
+        block.mark_missing(buckets, MISSING as u32);
+        Ok(())
+    };
+    let blocks =
+        Partition::new(&mut data, &mut [], MISSING + 1, by_hash)?.0.map_buckets(1, Vec::new, |buffer, buckets| {
+            let scored = buckets.range.clone().filter(|&bucket| bucket != MISSING);
+            scored.flat_map(|bucket| tied_blocks(buckets.gather(bucket, buffer))).collect::<Vec<_>>()
+        });
+    Ok(tie_term(blocks.into_iter().flatten()))
 }
 
 /// The term of the large blocks among these, which may include any others.

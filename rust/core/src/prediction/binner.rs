@@ -15,6 +15,7 @@ fn not_a_probability(risks: &Numbers, row: usize) -> Error {
 
 /// Checks that no value lies outside [0, 1]. Missing ones pass.
 pub fn check_probabilities(risks: &Numbers, first: usize, values: &[f64]) -> Result<()> {
+    #[expect(clippy::manual_range_contains, reason = "NaN is in no range, and must pass")]
     let outside = |value: f64| (value < 0.0) | (value > 1.0);
     if vectorized!(count(values, outside)) > 0 {
         return Err(not_a_probability(risks, first + values.iter().copied().position(outside).unwrap_or(0)));

@@ -57,6 +57,7 @@ struct Pipeline {
 }
 
 impl Pipeline {
+    #[expect(clippy::large_stack_arrays, reason = "it is 17 kB, and kernels do not nest deeply")]
     fn new(bins: EvenBins) -> Self {
         Self { waiting: [Default::default(); BLOCK / LANES], sums: [[0.0; FEW_BINS + 9]; LANES], bins }
     }

@@ -22,14 +22,17 @@ pub fn composite(layers: &[(Numbers, f64)], out: &mut [f64]) -> Result<()> {
                     for (row, &value) in values.iter().enumerate().take(BLOCK) {
                         sums[row] += if value.is_nan() { 0.0 } else { weight * value };
                         weights[row] += if value.is_nan() { 0.0 } else { weight };
-                        (lows[row], highs[row]) = (lows[row].min(value), highs[row].max(value));
+                        lows[row] = if value < lows[row] { value } else { lows[row] };
+                        highs[row] = if value > highs[row] { value } else { highs[row] };
                     }
                 });
             }
-            for (row, out) in out.iter_mut().enumerate() {
-                // Rounding in weight * value / weight would split genes whose layers all hold the same value.
-                *out = if lows[row] == highs[row] { lows[row] } else { sums[row] / weights[row] };
-            }
+            vectorized!({
+                for (row, out) in out.iter_mut().enumerate().take(BLOCK) {
+                    // Rounding in weight * value / weight would split genes whose layers all hold the same value.
+                    *out = if lows[row] == highs[row] { lows[row] } else { sums[row] / weights[row] };
+                }
+            });
         }
     });
     Ok(())

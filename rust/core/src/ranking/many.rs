@@ -2,10 +2,10 @@
 
 use super::median::{ABSENT, LANES, Lanes, count_below, middle_sums};
 use super::{Cutoff, Ranked, Recall, SetSummary};
-use crate::column::{NumberType, Numbers};
+use crate::column::Numbers;
 use crate::ids::{Collapse, Groups, collapse};
 use crate::order::{
-    EXACT_TIE_ROWS, Ladder, Standing, count_slots, exact_tie_term, large_tie_candidates, large_tie_term, rank_rows,
+    EXACT_TIE_ROWS, Standing, count_slots, exact_tie_term, large_tie_candidates, large_tie_term, rank_rows, rungs_of,
     standings_of_slots,
 };
 use crate::simd::vectorized;
@@ -106,15 +106,11 @@ fn lane_sums(values: &[Lanes]) -> [u64; LANES] {
 fn standings(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, Ranked)> {
     let (standings, n, exact_term) = if rows.len() * 6 > scores.len() {
         by_ranking(scores, rows)?
-    } else if scores.len() as u64 <= EXACT_TIE_ROWS {
-        // A short column is decoded once. That also brings it into cache for the scattered reads that follow.
-        let keys = scores.present_keys();
-        let (chosen, tie_term) = (scores.keys_at(rows).collect(), exact_tie_term(&keys));
-        let (standings, n) = by_counting(&Numbers::owned("", NumberType::I64, keys.into(), None), chosen);
-        (standings, n, Some(tie_term))
     } else {
+        // The ties come first, since that pass brings a short column into cache for the scattered reads that follow.
+        let early = (scores.len() as u64 <= EXACT_TIE_ROWS).then(|| exact_tie_term(scores));
         let (standings, n) = by_counting(scores, scores.keys_at(rows).collect());
-        (standings, n, (n <= EXACT_TIE_ROWS).then(|| exact_tie_term(&scores.present_keys())))
+        (standings, n, early.or_else(|| (n <= EXACT_TIE_ROWS).then(|| exact_tie_term(scores))).transpose()?)
     };
     let tie_term = exact_term.unwrap_or_else(|| {
         let mut candidates = large_tie_candidates(scores, n);
@@ -135,14 +131,9 @@ fn by_ranking(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, u64, Opt
 }
 
 fn by_counting(scores: &Numbers, keys: Vec<Option<i64>>) -> (Vec<Standing>, u64) {
-    let scored: Vec<i64> = keys.iter().flatten().copied().collect();
-    let mut rungs = scored.clone();
-    rungs.sort_unstable();
-    rungs.dedup();
+    let (rungs, places) = rungs_of(&keys.iter().flatten().copied().collect::<Vec<_>>());
     let (by_rung, n) = standings_of_slots(&count_slots(scores, &rungs));
-    let mut slots = vec![0; scored.len()];
-    Ladder::new(&rungs, 0).slots(&scored, &mut slots);
-    let mut found = slots.into_iter().map(|slot| by_rung[slot as usize / 2]);
+    let mut found = places.into_iter().map(|place| by_rung[place as usize]);
     (keys.into_iter().map(|key| key.and_then(|_| found.next()).unwrap_or_default()).collect(), n)
 }
 

@@ -1,6 +1,8 @@
 //! What a set's standings say of it: median percentile, AUC, p-value and recall.
 
 use super::recall::{Cutoff, Recall};
+use crate::Result;
+use crate::column::Numbers;
 use crate::order::{Standing, Step, Ties, Walk, exact_tie_term, large_tie_term, standings_of_slots};
 use crate::prediction::Discrimination;
 
@@ -51,13 +53,13 @@ pub struct Standings {
 }
 
 impl Standings {
-    /// From the result of [`count_slots`](crate::order::count_slots). The tie term is exact if `all_keys` is given;
+    /// From the result of [`count_slots`](crate::order::count_slots). The tie term is exact if `all_scores` is given;
     /// otherwise the rungs must include the [`large_tie_candidates`](crate::order::large_tie_candidates).
-    pub fn new(counts: &[u64], all_keys: Option<&[i64]>) -> Self {
+    pub fn new(counts: &[u64], all_scores: Option<&Numbers>) -> Result<Self> {
         let (by_rung, n) = standings_of_slots(counts);
-        let tie_term =
-            all_keys.map_or_else(|| large_tie_term(by_rung.iter().map(|block| block.tied), n), exact_tie_term);
-        Self { by_rung, ranked: Ranked { n, tie_term } }
+        let large = || Ok(large_tie_term(by_rung.iter().map(|block| block.tied), n));
+        let tie_term = all_scores.map_or_else(large, exact_tie_term)?;
+        Ok(Self { by_rung, ranked: Ranked { n, tie_term } })
     }
 
     pub fn percentiles(&self, ties: Ties) -> Vec<f64> {

@@ -1,0 +1,86 @@
+//! Python objects have no buffer to borrow, so their values are collected.
+
+use calibrank_core::Scratch;
+use calibrank_core::column::{NumberType, Numbers, Texts};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString};
+
+use crate::buffers::NumpyArray;
+use crate::call::{InputError, copied, to_python};
+
+/// `None` stands for a masked row.
+pub trait Items<'py>: ExactSizeIterator<Item = Option<Bound<'py, PyAny>>> {}
+impl<'py, T: ExactSizeIterator<Item = Option<Bound<'py, PyAny>>>> Items<'py> for T {}
+
+/// The usual case: besides `None`, only floats or only 64-bit integers. For any other mixture there is no column.
+pub fn collect_numbers<'py>(name: &str, items: impl Items<'py>) -> PyResult<Option<Numbers>> {
+    let mut bits = Scratch::<i64>::zeroed(items.len()).map_err(to_python)?;
+    let mut present = Scratch::<u8>::zeroed(items.len()).map_err(to_python)?;
+    let (mut floats, mut integers) = (0, 0);
+    for ((item, bits), present) in items.zip(&mut *bits).zip(&mut *present) {
+        let Some(item) = item.filter(|item| !item.is_none()) else { continue };
+        if let Ok(float) = item.cast_exact::<PyFloat>() {
+            (*bits, floats) = (float.value().to_bits() as i64, floats + 1);
+        } else if (item.is_exact_instance_of::<PyInt>() || item.is_exact_instance_of::<PyBool>())
+            && let Ok(integer) = item.extract()
+        {
+            (*bits, integers) = (integer, integers + 1);
+        } else {
+            return Ok(None);
+        }
+        *present = 1;
+    }
+    let number_type = if integers == 0 { NumberType::F64 } else { NumberType::I64 };
+    let present = (floats + integers < bits.len()).then_some(present);
+    Ok((floats == 0 || integers == 0).then(|| Numbers::owned(name, number_type, bits, present)))
+}
+
+pub fn collect_texts<'py>(name: &str, items: impl Items<'py>) -> PyResult<Texts> {
+    let (mut ends, mut data) = (Vec::with_capacity(items.len() + 1), Vec::with_capacity(items.len() * 12));
+    ends.push(0);
+    for (row, item) in items.enumerate() {
+        match item.as_ref().map(|item| (item, item.cast_exact::<PyString>())) {
+            Some((_, Ok(text))) if let Ok(text) = text.to_str() => data.extend_from_slice(text.as_bytes()),
+            Some((other, _)) => data.extend_from_slice(&other_text(other, name, row)?),
+            None => {}
+        }
+        ends.push(data.len() as i64);
+    }
+    Ok(Texts::owned(name, ends, data))
+}
+
+fn other_text(item: &Bound<PyAny>, name: &str, row: usize) -> PyResult<Vec<u8>> {
+    let type_name = item.get_type().name()?;
+    if item.is_none() || ["NAType", "NaTType", "MaskedConstant"].contains(&type_name.to_str()?) {
+        return Ok(Vec::new());
+    }
+    if let Ok(bytes) = item.cast::<PyBytes>() {
+        return Ok(bytes.as_bytes().to_vec());
+    }
+    if let Ok(number) = item.cast::<PyFloat>() {
+        return Ok(if number.value().is_nan() { Vec::new() } else { number.value().to_string().into_bytes() });
+    }
+    if let Ok(truth) = item.extract::<bool>() {
+        return Ok(vec![b'0' + u8::from(truth)]);
+    }
+    if !item.is_instance_of::<PyString>() && item.len().is_ok() {
+        let message =
+            format!("{name} must hold one id or label a row, but row {row} (counting from 0) is a {type_name}.");
+        return Err(InputError::new_err(message + " Give each its own row."));
+    }
+    Ok(item.str()?.to_string_lossy().into_owned().into_bytes())
+}
+
+/// Calls `collect` on the items of an object array.
+pub fn with_items<'py, T>(
+    values: &NumpyArray<'py>,
+    mask: Option<&NumpyArray<'py>>,
+    collect: impl FnOnce(&mut dyn Items<'py>) -> PyResult<T>,
+) -> PyResult<T> {
+    let objects = values.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
+    let objects = objects.as_array();
+    let mask = mask.map(|mask| mask.extract::<PyReadonlyArray1<bool>>()).transpose()?.map(|mask| copied(&mask));
+    let item = |row: usize| mask.as_ref().is_none_or(|mask| !mask[row]).then(|| objects[row].bind(values.py()).clone());
+    collect(&mut (0..objects.len()).map(item))
+}
