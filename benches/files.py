@@ -11,7 +11,7 @@ import calibrank as cr
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import ROWS, heading, in_fresh_process, peak_memory, race, race_heading, row, seconds, shown
+from harness import ROWS, heading, in_fresh_process, peak_memory, race, race_heading, row, seconds_of_each, shown
 from pyarrow import csv
 
 COMMAND = Path(sys.executable).with_name("calibrank")
@@ -50,17 +50,18 @@ def commands() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         *small, known = _save(Path(folder), 20_000)
-        importing = seconds(partial(_run, sys.executable, "-c", "import pyarrow.parquet"), 3)
+        importing = partial(_run, sys.executable, "-c", "import pyarrow.parquet")
         for path in small:
-            start_up = seconds(partial(_run, COMMAND, "rank", path, "--positive", known), 3)
-            report(f"20,000 genes, {path.suffix}", start_up, "`import pyarrow.parquet`", importing)
+            ours, theirs = seconds_of_each([partial(_run, COMMAND, "rank", path, "--positive", known), importing], 3)
+            report(f"20,000 genes, {path.suffix}", ours, "`import pyarrow.parquet`", theirs)
         parquet, text, known = _save(Path(folder), ROWS)
         used = ["gene_symbol", "composite_score"]
         options = csv.ReadOptions(), csv.ParseOptions(delimiter="\t"), csv.ConvertOptions(include_columns=used)
         readers = {parquet: partial(pq.read_table, parquet, columns=used), text: partial(csv.read_csv, text, *options)}
-        for path, read in readers.items():
-            ours = seconds(partial(_run, COMMAND, "rank", path, "--positive", known), 3)
-            report(f"10 million rows, {path.suffix}", ours, "pyarrow reading two columns", seconds(read, 2), start_up)
+        for (path, read), few_rows in zip(readers.items(), small, strict=True):
+            runs = [partial(_run, COMMAND, "rank", file, "--positive", known) for file in (path, few_rows)]
+            ours, start_up, theirs = seconds_of_each([*runs, read], 4)
+            report(f"10 million rows, {path.suffix}", ours, "pyarrow reading two columns", theirs, start_up)
 
 
 def _write_dataset(folder: Path, n: int) -> list[str]:

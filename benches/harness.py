@@ -5,7 +5,7 @@ import math
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +13,32 @@ import numpy as np
 
 Call = Callable[[], Any]
 ROWS = 10_000_000
+TURNS = 3
+
+
+def _time(call: Call) -> float:
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
+def seconds_of_each(calls: Sequence[Call], budget: float) -> list[float]:
+    """The median time of each call after a warm-up, over about `budget` seconds and at least three runs.
+
+    The calls take turns, so that a slow spell of the machine falls on all of them. A very slow one runs only once.
+    """
+    gc.collect()
+    firsts = [_time(call) for call in calls]
+    runs: list[list[float]] = [[] for _ in calls]
+    for turn in range(1, TURNS + 1):
+        for call, first, times in zip(calls, firsts, runs, strict=True):
+            while first < 4 * budget and (len(times) < turn or sum(times) < budget * turn / TURNS):
+                times.append(_time(call))
+    return [float(np.median(times or first)) for times, first in zip(runs, firsts, strict=True)]
 
 
 def seconds(call: Call, budget: float = 1.0) -> float:
-    """The median time of a call after one warm-up, over about `budget` seconds and at least three runs."""
-    gc.collect()
-    started = time.perf_counter()
-    call()
-    first = time.perf_counter() - started
-    if first > 4 * budget:
-        return first
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < budget:
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
-    return float(np.median(times))
+    return seconds_of_each([call], budget)[0]
 
 
 def shown(duration: float) -> str:
@@ -64,20 +74,21 @@ def race(
         answer = product()
         for name, peer in peers.items():
             np.testing.assert_allclose(peer(), answer, rtol=0, atol=tolerance, err_msg=f"{work}: {name}")
-    ours = seconds(product, budget)
-    (best, fastest), *others = sorted((seconds(peer, budget), name) for name, peer in peers.items())
+    # An input that fits in cache says nothing about the speed of memory.
+    large = [array for array in inputs if array.nbytes >= ROWS]
+    ours, *times = seconds_of_each([product, *peers.values(), *([_reader(large)] if large else [])], budget)
+    (best, fastest), *others = sorted(zip(times, peers, strict=False))
     goal = f"{target:g}x" + ("" if best / ours >= target else " (missed)")
-    reading = shown(read_time(arrays)) if (arrays := list(inputs)) else ""
-    rest = "; ".join(f"{name} {shown(duration)}" for duration, name in others)
+    reading, rest = shown(times[-1]) if large else "", "; ".join(f"{name} {shown(taken)}" for taken, name in others)
     row(work, shown(ours), f"{fastest}, {shown(best)}", f"{best / ours:.1f}x", goal, reading, rest)
 
 
-def read_time(arrays: list[np.ndarray]) -> float:
-    """The time that all cores take merely to read the arrays once."""
+def _reader(arrays: list[np.ndarray]) -> Call:
+    """A call in which all cores merely read the arrays once."""
     from kernels import fold_words
 
     words = [array.view(np.uint8)[: array.nbytes // 8 * 8].view(np.uint64) for array in arrays]
-    return seconds(lambda: [fold_words(part) for part in words], 0.3)
+    return lambda: [fold_words(part) for part in words]
 
 
 def _status_bytes(field: str) -> int:

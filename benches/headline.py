@@ -149,5 +149,4 @@ def many() -> None:
         lambda: cr.validate_many(narrow, sets)["median_percentile"].to_numpy(),
         {"bottleneck + NumPy": lambda: peers.many_by_ranking(matrix[:200], members)},
         4,
-        [matrix[:200].ravel()],
     )

@@ -13,7 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import synthetic
-from harness import ROWS, Call, extra_memory, heading, in_fresh_process, row, seconds, shown
+from harness import ROWS, Call, extra_memory, heading, in_fresh_process, row, seconds, seconds_of_each, shown
 
 SIZES = (20_000, 1_000_000, ROWS)
 
@@ -33,7 +33,8 @@ def shapes() -> None:
         ratios = []
         for call, usual in zip(calls(synthetic.scores(ROWS, shape)), normal, strict=True):
             call = partial(call, nan_policy="omit") if call.func is cr.roc_auc else call
-            ratios.append(f"{seconds(call, 0.3) / seconds(usual, 0.3):.2f}")
+            taken, usually = seconds_of_each([call, usual], 0.3)
+            ratios.append(f"{taken / usually:.2f}")
         row(shape, *ratios)
 
 
@@ -115,6 +116,7 @@ def other_functions() -> None:
         )
         return {
             "`brier_score`": partial(cr.brier_score, y, proba),
+            "`brier_score`, outcomes as text": partial(cr.brier_score, frame["label"], proba, event="1"),
             "`calibration_curve`": partial(cr.calibration_curve, y, proba),
             "`calibration_curve`, quantiles": partial(cr.calibration_curve, y, proba, strategy="quantile"),
             "`roc_auc_interval`": partial(cr.roc_auc_interval, y, proba),
@@ -132,7 +134,7 @@ def other_functions() -> None:
     by_size = []
     for n in SIZES:
         frame, controls = _table(n)
-        extra = {"other": frame["composite_score"].reverse(), "part": np.arange(n) % 10}
+        extra = {"other": frame["composite_score"].reverse(), "part": np.arange(n) % 10, "label": frame["y"].cast(str)}
         by_size.append(calls(frame.with_columns(**extra, mean_absolute_risk_change="composite_score"), controls))
     for name in by_size[0]:
         row(name, *(shown(seconds(size[name], 0.3)) for size in by_size))

@@ -51,6 +51,14 @@ def test_streamed_answers_are_the_in_memory_ones(save, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("prevalence", [0.001, 0.04, 0.5])
+def test_batches_grow_with_the_events_until_the_table_is_loaded(save, prevalence):
+    random, n = np.random.default_rng(0), 60_000
+    risk = random.random(n).round(4)
+    y = random.random(n) < 2 * prevalence * risk
+    assert cr.roc_auc_interval("y", "risk", data=save(pa.table({"y": y, "risk": risk}))) == cr.roc_auc_interval(y, risk)
+
+
 def test_the_search_for_repeats_is_done_or_asked_about(save, monkeypatch):
     table = pa.table(large_table(5000, n_genes=2000))
     source = save(table)

@@ -139,12 +139,14 @@ def warn_of_one_class(sums: Discrimination) -> Discrimination:
 
 
 def discriminate(outcomes: Outcomes, *, with_variance: bool = False) -> Discrimination:
+    if outcomes.streamed:
+        events = outcomes.total(_event_scores, _EventScores.merge).keys
+        # Each batch pays for a ladder of all the events, so it should have several rows for each.
+        outcomes.use_batches_of(4 * len(events))
     if not outcomes.streamed:
         return outcomes.whole(partial(_in_memory, with_variance))
-    events = outcomes.total(_event_scores, _EventScores.merge)
-    rungs, positives = np.unique(events.keys, return_counts=True)
-    # Each batch pays for a ladder of all the rungs, so it should have several rows for each.
-    slots = outcomes.total(partial(_count_slots, rungs), _Slots.merge, batch_rows=4 * len(rungs))
+    rungs, positives = np.unique(events, return_counts=True)
+    slots = outcomes.total(partial(_count_slots, rungs), _Slots.merge)
     return Discrimination(*_core.discriminate_slots(slots.counts, positives.astype(np.uint64)))
 
 

@@ -97,6 +97,9 @@ class Outcomes:
     def streamed(self) -> bool:
         return self._table is not None and self._table.streamed
 
+    def use_batches_of(self, rows: int) -> None:
+        self._table = self._table and self._table.in_batches_of(rows)
+
     def whole(self, job: Callable[[Numbers, Numbers], S]) -> S:
         """`job` on all rows at once."""
         if self._table is not None:
@@ -104,12 +107,12 @@ class Outcomes:
             self._columns, self._table = (columns[self._names[0]], columns[self._names[1]]), None
         return self._checked(_run(job, self._titles, self._event, self._omit, *self._columns))
 
-    def total(self, job: Callable[[Numbers, Numbers], S], merge: Callable[[S, S], S], batch_rows: int = 0) -> S:
-        """`job` on each batch, merged. `batch_rows` asks for larger batches than usual."""
+    def total(self, job: Callable[[Numbers, Numbers], S], merge: Callable[[S, S], S]) -> S:
+        """`job` on each batch, merged."""
         if self._table is None or not self.streamed:
             return self.whole(job)
         on_batch = partial(_run_batch, partial(_run, job, self._titles, self._event, self._omit), self._names)
-        merged: _Part[S] = self._table.in_batches_of(batch_rows).reduce(self._roles, on_batch, partial(_merge, merge))
+        merged: _Part[S] = self._table.reduce(self._roles, on_batch, partial(_merge, merge))
         return self._checked(merged)
 
     def _checked(self, part: _Part[S]) -> S:

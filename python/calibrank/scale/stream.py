@@ -42,7 +42,9 @@ class StreamableTable(Table):
 
     @property
     def streamed(self) -> bool:  # type: ignore[override]
-        return self.n_rows > STREAM_ABOVE_ROWS
+        # With only a few batches to a table, the threads would hold most of it at once anyway.
+        few_batches = self.n_rows <= min(4 * self._batches_together * BATCH_ROWS, LOAD_LIMIT_ROWS)
+        return self.n_rows > STREAM_ABOVE_ROWS and not (few_batches and self._batches_together > 1)
 
     @cached_property
     def _empty(self) -> ArrowTable:

@@ -20,7 +20,7 @@ const JOBS: usize = 64;
 pub(crate) struct Partition<'a> {
     data: &'a mut [i64],
     /// For each tile, where each bucket's run starts, and then the tile's length.
-    starts: Vec<Vec<u32>>,
+    starts: Vec<Vec<u16>>,
     /// How many rows each bucket holds.
     pub(crate) sizes: Vec<usize>,
 }
@@ -55,19 +55,19 @@ impl<'a> Partition<'a> {
                         buckets[rows.clone()].iter_mut().zip(&*wide).for_each(|(bucket, &wide)| *bucket = wide as u16)
                     );
                 }
-                let mut starts = vec![0];
-                starts.extend(histogram.totals().into_iter().scan(0, |end, count| {
-                    *end += count;
-                    Some(*end)
-                }));
-                scatter(values, buckets, &mut starts.clone(), out);
+                let (mut cursors, mut end) = (histogram.totals(), 0);
+                for cursor in &mut cursors {
+                    (*cursor, end) = (end, end + *cursor);
+                }
+                let starts = cursors.iter().chain([&end]).map(|&start| start as u16).collect::<Vec<_>>();
+                scatter(values, buckets, &mut cursors, out);
                 if let Some(positions) = positions {
                     positions.copy_from_slice(buckets);
                 }
                 Ok((starts, gathered))
             },
         );
-        let (starts, gathered): (Vec<Vec<u32>>, Vec<G>) = tiles.into_iter().collect::<Result<_>>()?;
+        let (starts, gathered): (Vec<Vec<u16>>, Vec<G>) = tiles.into_iter().collect::<Result<_>>()?;
         let mut sizes = vec![0; n_buckets];
         for starts in &starts {
             sizes.iter_mut().zip(starts.windows(2)).for_each(|(size, run)| *size += (run[1] - run[0]) as usize);
@@ -113,7 +113,7 @@ pub(crate) struct Buckets<'a> {
     pub(crate) range: Range<usize>,
     /// The part of each tile that holds these buckets.
     parts: Vec<&'a mut [i64]>,
-    starts: &'a [Vec<u32>],
+    starts: &'a [Vec<u16>],
 }
 
 impl Buckets<'_> {
@@ -129,7 +129,7 @@ impl Buckets<'_> {
     /// Reads the runs of a bucket in row order, asking for each a little before it is needed.
     #[inline(always)]
     fn read(&self, bucket: usize, mut visit: impl FnMut(&[i64])) {
-        const TILES_AHEAD: usize = 4;
+        const TILES_AHEAD: usize = 8;
         let run = |tile: usize| {
             let starts = &self.starts[tile];
             let first = starts[self.range.start];

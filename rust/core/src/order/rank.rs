@@ -1,4 +1,4 @@
-//! The rank of every row: bucket by sampled splitters, rank each bucket in cache, read the ranks back in row order.
+//! The rank of every row: bucket the rows, rank each bucket in cache, read the ranks back in row order.
 
 use super::local::{Ranker, pack};
 use super::partition::{Partition, TILE};

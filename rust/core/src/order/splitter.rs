@@ -17,7 +17,7 @@ pub(super) enum Splitter {
 
 impl Splitter {
     pub(super) fn new(scores: &Numbers, rows_per_bucket: usize) -> Self {
-        let buckets = (scores.len() / rows_per_bucket).next_power_of_two().clamp(32, 2048);
+        let buckets = (scores.len() / rows_per_bucket).next_power_of_two().clamp(32, 1024);
         let mut sample = sample_keys(scores, buckets * SAMPLES_PER_BUCKET);
         sample.sort_unstable();
         if let Some(cells) = smooth_cells(&sample) {
