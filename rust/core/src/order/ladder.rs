@@ -153,7 +153,7 @@ fn compare_with_next<S: Simd>(simd: S, rungs: &[i64], keys: &[i64], slots: &mut 
         }
         let (entries, steps) = (u32x16::simd_from(simd, *slots), halves[0].narrow(halves[1]));
         *slots = ((entries & !1) + steps).into();
-        *unsure = odd_lanes(entries & (steps >> 1));
+        *unsure = odd_lanes(entries) & steps.simd_eq(2).to_bitmask() as u16;
     }
 }
 
