@@ -40,10 +40,10 @@ pub fn collect_texts<'py>(name: &str, items: impl Items<'py>) -> PyResult<Texts>
     let (mut ends, mut data) = (Vec::with_capacity(items.len() + 1), Vec::with_capacity(items.len() * 12));
     ends.push(0);
     for (row, item) in items.enumerate() {
-        match item.as_ref().map(|item| (item, item.cast_exact::<PyString>())) {
-            Some((_, Ok(text))) if let Ok(text) = text.to_str() => data.extend_from_slice(text.as_bytes()),
-            Some((other, _)) => data.extend_from_slice(&other_text(other, name, row)?),
-            None => {}
+        if let Some(text) = item.as_ref().and_then(|item| item.cast_exact::<PyString>().ok()?.to_str().ok()) {
+            data.extend_from_slice(text.as_bytes());
+        } else if let Some(other) = &item {
+            data.extend_from_slice(&other_text(other, name, row)?);
         }
         ends.push(data.len() as i64);
     }
