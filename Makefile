@@ -37,7 +37,7 @@ bench: install $(VENV)/.dev $(VENV)/.bench
 	@$(BIN)/python -m compileall -q python
 	@$(BIN)/python benches/run.py $(SECTIONS)
 
-wheel-check: $(VENV)/.dev
+wheel-check: install $(VENV)/.dev
 	PYTHON=$(PYTHON) MATURIN=$(BIN)/maturin scripts/check_package.sh
 
 schema: install
