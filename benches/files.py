@@ -49,17 +49,18 @@ def commands() -> None:
         )
 
     with tempfile.TemporaryDirectory() as folder:
-        *small, known = _save(Path(folder), 20_000)
+        *small, few_known = _save(Path(folder), 20_000)
         importing = partial(_run, sys.executable, "-c", "import pyarrow.parquet")
         for path in small:
-            ours, theirs = seconds_of_each([partial(_run, COMMAND, "rank", path, "--positive", known), importing], 3)
+            ours, theirs = seconds_of_each([partial(_run, COMMAND, "rank", path, "--positive", few_known), importing], 3)
             report(f"20,000 genes, {path.suffix}", ours, "`import pyarrow.parquet`", theirs)
         parquet, text, known = _save(Path(folder), ROWS)
         used = ["gene_symbol", "composite_score"]
         options = csv.ReadOptions(), csv.ParseOptions(delimiter="\t"), csv.ConvertOptions(include_columns=used)
         readers = {parquet: partial(pq.read_table, parquet, columns=used), text: partial(csv.read_csv, text, *options)}
         for (path, read), few_rows in zip(readers.items(), small, strict=True):
-            runs = [partial(_run, COMMAND, "rank", file, "--positive", known) for file in (path, few_rows)]
+            inputs = (path, known), (few_rows, few_known)
+            runs = [partial(_run, COMMAND, "rank", file, "--positive", genes) for file, genes in inputs]
             ours, start_up, theirs = seconds_of_each([*runs, read], 4)
             report(f"10 million rows, {path.suffix}", ours, "pyarrow reading two columns", theirs, start_up)
 
