@@ -52,7 +52,9 @@ def commands() -> None:
         *small, few_known = _save(Path(folder), 20_000)
         importing = partial(_run, sys.executable, "-c", "import pyarrow.parquet")
         for path in small:
-            ours, theirs = seconds_of_each([partial(_run, COMMAND, "rank", path, "--positive", few_known), importing], 3)
+            ours, theirs = seconds_of_each(
+                [partial(_run, COMMAND, "rank", path, "--positive", few_known), importing], 3
+            )
             report(f"20,000 genes, {path.suffix}", ours, "`import pyarrow.parquet`", theirs)
         parquet, text, known = _save(Path(folder), ROWS)
         used = ["gene_symbol", "composite_score"]

@@ -59,6 +59,11 @@ def test_any_content_is_read_or_refused(folder, content, suffix):
 @fuzz
 @given(nearly_a_table())
 @example(content=b"G0\nG1\n\x0c")
+@example(content=b"G0 0.5\n\x0c 1.5\nG2 2.5")
+@example(content="G0 0.5\n\u2003 1.5\nG2 2.5".encode())
+@example(content=b"G0 0.5\nG1 1.5\ngene ")
+@example(content=b" 0.5\nG1 1.5\nG2 2.5")
+@example(content=b"\x00,\x00\r\nG0")
 @example(content=b"gene\nG0\n#N/A,")
 def test_arrow_and_the_line_reader_agree(folder, content):
     (path := folder / "input.txt").write_bytes(content)

@@ -122,7 +122,7 @@ def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
             raise InputError(f"{name} must be one column, not a table. Select the column first.")
         if library == "pandas":
             return _unwrap_pandas(column, name)
-        if library == "polars" and column.dtype.is_object():
+        if library == "polars" and type(column.dtype).__name__ == "Object":
             return _unwrap(column.to_list(), name)
         if hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__"):
             return column, None

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _LINE_END = re.compile(rb"\r\n?|\n")
 # What may be part of a cell that reads as empty: quotes, and any byte of any kind of white space.
 _FILLER = rb"[^!#-~\r\n]"
+_UNDECODED = "\N{REPLACEMENT CHARACTER}".encode()
 _ENDING_BYTES = 1 << 12
 _SCAN_BYTES = 1 << 22
 
@@ -88,15 +89,18 @@ class DelimitedTable(GridTable):
         return max((end.end() for _, end in ends), default=0)
 
     def _is_irregular(self, start: int) -> bool:
-        """Whether the body has comments, aligned columns, or quotes after spaces."""
+        """Whether the body has comments, aligned columns, quotes after spaces, or text that could not be decoded."""
         content, separator = self._lines.content, self._lines.separator.encode()
+        if (first := content.find(_UNDECODED[:1], start)) >= 0 and content.find(_UNDECODED, first) >= 0:
+            return True
         comment = rb"%s*+#(?!N/A%s)" % (_FILLER, re.escape(separator))
         if content.find(b"#", start) >= 0 and (
             re.compile(comment).match(content, start) or re.compile(rb"[\r\n]" + comment).search(content, start)
         ):
             return True
         if separator == b" ":
-            return re.compile(rb"[ \r\n] |\t| [\r\n]").search(content, max(start - 1, 0)) is not None
+            # Tabs and Unicode's other kinds of white space also separate cells, but not for Arrow.
+            return re.compile(rb"(?<![!-~]) | (?![!-~])|[^ -~\r\n]").search(content, start) is not None
         return content.find(b'"', start) >= 0 and content.find(b' "', start) >= 0
 
     def _count_lines(self, start: int) -> int:
