@@ -34,6 +34,14 @@ def _save(folder: Path, n: int) -> tuple[Path, Path, Path]:
     return paths
 
 
+def read_columns(path: str) -> int:
+    used = ["gene_symbol", "composite_score"]
+    if path.endswith(".parquet"):
+        return pq.read_table(path, columns=used).num_rows
+    options = csv.ReadOptions(), csv.ParseOptions(delimiter="\t"), csv.ConvertOptions(include_columns=used)
+    return csv.read_csv(path, *options).num_rows
+
+
 def commands() -> None:
     heading("The whole `calibrank rank` command", "File", "Command", "Yardstick", "Times the yardstick", "Limit")
 
@@ -56,15 +64,15 @@ def commands() -> None:
                 [partial(_run, COMMAND, "rank", path, "--positive", few_known), importing], 3
             )
             report(f"20,000 genes, {path.suffix}", ours, "`import pyarrow.parquet`", theirs)
-        parquet, text, known = _save(Path(folder), ROWS)
-        used = ["gene_symbol", "composite_score"]
-        options = csv.ReadOptions(), csv.ParseOptions(delimiter="\t"), csv.ConvertOptions(include_columns=used)
-        readers = {parquet: partial(pq.read_table, parquet, columns=used), text: partial(csv.read_csv, text, *options)}
-        for (path, read), few_rows in zip(readers.items(), small, strict=True):
+        *large, known = _save(Path(folder), ROWS)
+        for path, few_rows in zip(large, small, strict=True):
             inputs = (path, known), (few_rows, few_known)
             runs = [partial(_run, COMMAND, "rank", file, "--positive", genes) for file, genes in inputs]
-            ours, start_up, theirs = seconds_of_each([*runs, read], 4)
-            report(f"10 million rows, {path.suffix}", ours, "pyarrow reading two columns", theirs, start_up)
+            runs += [partial(in_fresh_process, "files", "read_columns", str(file)) for file in (path, few_rows)]
+            ours, start_up, fresh, its_start_up, warm = seconds_of_each([*runs, partial(read_columns, str(path))], 4)
+            file = f"10 million rows, {path.suffix}"
+            report(file, ours, "pyarrow reading two columns, in a new process", fresh - its_start_up, start_up)
+            report(file, ours, "the same, in a process that has done it before", warm, start_up)
 
 
 def _write_dataset(folder: Path, n: int) -> list[str]:
