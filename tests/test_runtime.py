@@ -152,7 +152,8 @@ print(json.dumps({
     "in place": [extra(cr.expected_calibration_error, y, column) for column in risks]
     + [extra(cr.expected_calibration_error, labels, proba) for labels in (y == 1, pa.array(y == 1), y.astype("i1"))]
     + [extra(coherence, y, column) for column in risks]
-    + [extra(rank("keep"), column, proba) for column in texts],
+    + [extra(rank("keep"), column, proba) for column in texts]
+    + [extra(rank("keep"), ids, np.where(proba < 0.002, proba, np.nan))],
     "validate_ranking": extra(rank("best"), ids, proba),
     "percent_rank": extra(cr.percent_rank, proba),
 }))

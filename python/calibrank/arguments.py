@@ -10,11 +10,13 @@ import numpy as np
 from calibrank.errors import InputError
 
 MAX_RESAMPLES = 1_000_000
+# The built-in types come first because the abstract ones are slow to test, which shows on one genome.
+_REAL, _WHOLE = (float, Real), (int, Integral)
 
 
 def check_fraction(value: object, name: str, *, inclusive: bool = True) -> float:
     """`value` as a float in [0, 1], or in (0, 1) when not `inclusive`."""
-    if isinstance(value, (float, Real)) and not isinstance(value, bool):
+    if isinstance(value, _REAL) and not isinstance(value, bool):
         number = float(value)
         if 0 < number < 1 or (inclusive and number in (0, 1)):
             return number
@@ -23,7 +25,7 @@ def check_fraction(value: object, name: str, *, inclusive: bool = True) -> float
 
 def check_count(value: object, name: str, low: int, high: int) -> int:
     """`value` as an int in [low, high]."""
-    if isinstance(value, (int, Integral)) and not isinstance(value, bool) and low <= int(value) <= high:
+    if isinstance(value, _WHOLE) and not isinstance(value, bool) and low <= int(value) <= high:
         return int(value)
     raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
 

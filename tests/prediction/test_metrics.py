@@ -37,7 +37,7 @@ def test_omitting_equals_filtering(prevalence):
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2"])
-@pytest.mark.parametrize("n_bins", [1, 2, 10, 49, 255, 256, 5000])
+@pytest.mark.parametrize("n_bins", [1, 2, 10, 11, 30, 31, 49, 255, 256, 300, 5000])
 @pytest.mark.parametrize("n", [9, 140_000])
 def test_bins_agree_with_the_oracle(dtype, n_bins, n):
     random, edges = np.random.default_rng(n_bins), (np.arange(n_bins + 1) / n_bins).astype(dtype)

@@ -99,8 +99,9 @@ class DelimitedTable(GridTable):
         ):
             return True
         if separator == b" ":
-            # Tabs and Unicode's other kinds of white space also separate cells, but not for Arrow.
-            return re.compile(rb"(?<![!-~]) | (?![!-~])|[^ -~\r\n]").search(content, start) is not None
+            # Arrow splits only at single spaces, so any other byte that could be white space is irregular, as is a
+            # space that is not between two cells. Starting with a set of bytes lets the search skip ahead.
+            return re.compile(rb"[^!-~\r\n](?:(?<![!-~] )|(?![!-~]))").search(content, start) is not None
         return content.find(b'"', start) >= 0 and content.find(b' "', start) >= 0
 
     def _count_lines(self, start: int) -> int:

@@ -16,8 +16,9 @@ const FEW: usize = 1 << 16;
 
 /// Writes each row's position among the distinct texts, or [`NO_ID`], and returns the first row of each.
 pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
-    // The limit also keeps a failed attempt cheap beside the work that follows it.
-    by_table(texts, codes, FEW.min(texts.len() / 16)).map_or_else(|| by_partition(texts, codes), Ok)
+    // The limit also keeps a failed attempt cheap beside the work that follows it. It is checked after each
+    // block, so a lower one would throw away a short column that is already numbered.
+    by_table(texts, codes, (texts.len() / 16).clamp(BLOCK, FEW)).map_or_else(|| by_partition(texts, codes), Ok)
 }
 
 /// Texts, numbered as they first appear.

@@ -50,7 +50,8 @@ fn tied_blocks(keys: &[i64]) -> Vec<u64> {
 pub fn exact_tie_term(scores: &Numbers) -> Result<f64> {
     const BUCKET_BITS: u32 = 7;
     const MISSING: usize = 1 << BUCKET_BITS;
-    if scores.len() <= SAMPLE {
+    // A longer column is mostly unscored, and a partition would take room for every one of its rows.
+    if scores.len() <= SAMPLE || scores.len() as u64 > EXACT_TIE_ROWS {
         return Ok(tie_term(tied_blocks(&scores.present_keys()).into_iter()));
     }
     let mut data = Scratch::zeroed(scores.len())?;
