@@ -25,6 +25,7 @@ lint: install $(VENV)/.dev
 	cargo clippy --locked --all-targets -- --deny warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest calibrank._core --mypy-config-file pyproject.toml
 

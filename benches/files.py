@@ -17,6 +17,8 @@ from pyarrow import csv
 COMMAND = Path(sys.executable).with_name("calibrank")
 STREAMED_ROWS = 300_000_000
 
+SECTIONS = ["commands", "streaming"]
+
 
 def _run(*command: object) -> None:
     assert subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=False).returncode in (0, 1)

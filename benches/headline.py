@@ -9,6 +9,8 @@ import synthetic
 from calibrank import _core
 from harness import ROWS, race, race_heading
 
+SECTIONS = ["large", "small", "replaced", "resampling", "many"]
+
 
 def _median(table: object, controls: list[str]) -> float:
     result = cr.validate_ranking(table, positive=controls[:38], negative=controls[38:])

@@ -17,6 +17,8 @@ from harness import ROWS, Call, extra_memory, heading, in_fresh_process, row, se
 
 SIZES = (20_000, 1_000_000, ROWS)
 
+SECTIONS = ["shapes", "interfaces", "controls_and_repeats", "other_functions", "scaling"]
+
 
 def shapes() -> None:
     titles = "`percent_rank`", "`roc_auc`, 20% events", "`roc_auc`, 0.1% events", "`validate_ranking`"

@@ -1,23 +1,18 @@
 """Prints the tables of docs/performance.md. Give the names of some sections to run only those."""
 
 import os
+import re
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
+# Each module here lists its own sections, as `SECTIONS = ["function", ...]`.
 SECTIONS = [
-    "headline.large",
-    "headline.small",
-    "headline.replaced",
-    "headline.resampling",
-    "headline.many",
-    "files.commands",
-    "files.streaming",
-    "inputs.shapes",
-    "inputs.interfaces",
-    "inputs.controls_and_repeats",
-    "inputs.other_functions",
-    "inputs.scaling",
+    f"{file.stem}.{function}"
+    for file in sorted(Path(__file__).parent.glob("*.py"))
+    for listed in re.findall(r'^SECTIONS = \[(\s*"[^]]*)\]', file.read_text(), re.MULTILINE)
+    for function in re.findall(r"\w+", listed)
 ]
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ from typing import Any
 
 import calibrank
 import numpy as np
-from calibrank import provenance
-from calibrank.demo import Demo
-from calibrank.genes.listing import SetListing
-from calibrank.ranking.result import ControlGene, ControlGenes
-from calibrank.results import SCHEMA_VERSION, Result
+from calibrank.analyses.demo import Demo
+from calibrank.analyses.listing import SetListing
+from calibrank.analyses.ranking.result import ControlGene, ControlGenes
+from calibrank.base import provenance
+from calibrank.base.results import SCHEMA_VERSION, Result
 from numpy.typing import NDArray
 
 PUBLIC = {name: getattr(calibrank, name) for name in calibrank.__all__}

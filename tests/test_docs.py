@@ -1,6 +1,7 @@
 """The examples in the manual run, on synthetic files with the names that they use."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -18,7 +19,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @pytest.fixture
-def example_files(tmp_path, monkeypatch):
+def example_files(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     random, n = np.random.default_rng(0), 2000
     known, housekeeping = list(cr.builtin_set("syscilia_scgs_v2")), list(cr.builtin_set("housekeeping"))
@@ -40,6 +41,9 @@ def example_files(tmp_path, monkeypatch):
     ).to_csv("risks.csv", index=False)
     Path("variants").mkdir()
     genes.assign(event=event, risk=risk).to_parquet("variants/part.parquet")
+    # A page that needs files of its own has a script of its name that writes them.
+    if (script := ROOT / "tests/examples" / f"{page.stem}.py").exists():
+        runpy.run_path(str(script))
 
 
 @each_page
@@ -66,7 +70,7 @@ def test_links_lead_somewhere(page):
 def test_every_finding_code_of_a_ranking_or_model_is_explained():
     manual = "".join(page.read_text() for page in PAGES)
     sources = [
-        file for package in ("ranking", "prediction") for file in (ROOT / "python/calibrank" / package).glob("*.py")
+        file for package in ("ranking", "model") for file in (ROOT / "python/calibrank/analyses" / package).glob("*.py")
     ]
     codes = {
         code

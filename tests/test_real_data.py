@@ -3,7 +3,7 @@
 import calibrank as cr
 import pandas as pd
 import pytest
-from calibrank.io.columns import numbers_in
+from calibrank.sources.columns import numbers_in
 from samples import SHARED, codes, needs_real_data
 
 pytestmark = needs_real_data
@@ -33,7 +33,7 @@ def test_tables_read_as_pandas_reads_them_when_told_the_layout(file, column, lay
         cr.open_file(SHARED / file),
     )
     assert table.names[1:] == list(want.columns[1:])
-    assert pd.Series(numbers_in(table.read({column: "number"}), column).to_numpy()).equals(
+    assert pd.Series(numbers_in(table.collect({column: "number"}), column).to_numpy()).equals(
         want[column].reset_index(drop=True)
     )
 

@@ -11,18 +11,18 @@ from collections.abc import Iterable, Mapping
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from calibrank.arguments import check_count, check_fraction
-from calibrank.errors import InputError, require
-from calibrank.genes.builtin import builtin_set
-from calibrank.io.columns import library_of
-from calibrank.ranking.summary import TOP_QUARTILE
-from calibrank.ranking.validate import validate_ranking
+from calibrank.analyses.ranking.summary import TOP_QUARTILE
+from calibrank.analyses.ranking.validate import validate_ranking
+from calibrank.base.arguments import check_count, check_fraction
+from calibrank.base.errors import InputError, require
+from calibrank.data.genes.builtin import builtin_set
 from calibrank.report.usher import generate_negative_control_report, generate_validation_report
+from calibrank.sources.columns import library_of
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from calibrank.ranking.result import ControlSummary
+    from calibrank.analyses.ranking.result import ControlSummary
 
 __all__ = [
     "HOUSEKEEPING_GENES_CORE",

@@ -99,7 +99,7 @@ def test_bad_input_gets_one_message_and_status_2(command, cause):
 
 
 def test_an_unexpected_error_does_not_look_like_a_failed_check(monkeypatch):
-    monkeypatch.setattr("calibrank.demo.run_demo", lambda seed: 1 / 0)
+    monkeypatch.setattr("calibrank.analyses.demo.run_demo", lambda seed: 1 / 0)
     assert run("demo").exit_code == 2
 
 

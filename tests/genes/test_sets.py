@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from calibrank.genes.sets import as_gene_set
+from calibrank.data.genes.sets import as_gene_set
 
 GENES = ("TP53", "NA", "ID1")
 

@@ -11,8 +11,8 @@ import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
-from calibrank.demo import run_demo
-from calibrank.genes.listing import list_sets
+from calibrank.analyses.demo import run_demo
+from calibrank.analyses.listing import list_sets
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 from samples import cohort, genome
@@ -159,7 +159,7 @@ def test_provenance_names_inputs_without_their_folder(tmp_path):
 
 
 def test_a_large_file_that_changed_before_it_was_hashed_gets_no_hash(tmp_path, monkeypatch):
-    monkeypatch.setattr("calibrank.provenance._EAGER_HASH_BYTES", 0)
+    monkeypatch.setattr("calibrank.base.input_file._EAGER_HASH_BYTES", 0)
     (path := tmp_path / "scores.csv").write_text("gene,score\nA,1\n")
     result = cr.validate_ranking(path, positive=["A"])
     path.write_text("gene,score\nA,22\n")

@@ -5,11 +5,28 @@ from __future__ import annotations
 import click
 
 from calibrank import __version__
-from calibrank.cli import mechanism, models, other, rankings
 from calibrank.cli.common import Commands
 
+# Each command, in the order of the help, and the module that defines it.
+_MODULES = {
+    "rank": "rank",
+    "many": "many",
+    "benchmark": "benchmark",
+    "score": "score",
+    "evidence": "evidence",
+    "model": "models",
+    "coherence": "mechanism",
+    "pathways": "mechanism",
+    "hrti": "mechanism",
+    "expectations": "mechanism",
+    "sets": "other",
+    "demo": "other",
+}
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+@click.group(
+    cls=Commands, modules=_MODULES, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__, prog_name="calibrank")
 def main() -> None:
     """Validate genome-wide rankings and risk models.
@@ -22,17 +39,3 @@ def main() -> None:
 
     Exit status: 0 pass or done, 1 a check failed, 2 bad usage or input, 3 inconclusive.
     """
-
-
-for _command in (
-    rankings.rank,
-    rankings.many,
-    models.model,
-    mechanism.coherence,
-    mechanism.pathways,
-    mechanism.hrti,
-    mechanism.expectations,
-    other.sets,
-    other.demo,
-):
-    main.add_command(_command)

@@ -8,15 +8,16 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from calibrank.errors import CalibrankError, InputError
+from calibrank.base.errors import CalibrankError, InputError
 
 if TYPE_CHECKING:
-    from calibrank.results import Result
+    from calibrank.base.results import Result
 
 Command = Callable[..., Any]
 
@@ -33,8 +34,16 @@ _FORMATS = {
 class Commands(click.Group):
     """Keeps status 1 for a failed check: no error ends with it, as an uncaught one would."""
 
+    def __init__(self, modules: dict[str, str], **settings: Any) -> None:
+        super().__init__(**settings)
+        self._modules = modules
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(self._modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = self._modules.get(cmd_name)
+        return getattr(import_module(f"calibrank.cli.{module}"), cmd_name, None) if module else None
 
     def invoke(self, ctx: click.Context) -> Any:
         # A run is short and makes few cycles, and collecting during the imports takes a tenth of it.
@@ -75,6 +84,7 @@ sheet_and_table = options(
     click.option("--table", metavar="NAME", help="The table of a DuckDB file."),
 )
 confidence = click.option("--confidence", type=float, help="The level of all intervals. [default: 0.95]")
+name = click.option("--name", metavar="TEXT", help="The report's title, and its sample in MultiQC.")
 seed = click.option("--seed", type=int, help="Fixes every random result. [default: 0]")
 
 
@@ -83,7 +93,7 @@ def reads_file(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_table(file: str, sheet: str | None, table: str | None, **rest: Any) -> Any:
-        from calibrank.io.files import open_file
+        from calibrank.sources.files import open_file
 
         return command(open_file(file, sheet=sheet, table=table), **rest)
 
@@ -94,16 +104,16 @@ def reports(command: Command) -> Command:
     """Adds the report options to a command that returns a result, then delivers the result and exits by its verdict."""
 
     @functools.wraps(command)
-    def with_reports(**arguments: Any) -> None:
+    def with_reports(exit_zero: bool, **arguments: Any) -> None:
         paths = {kind: path for kind in (*_FORMATS, "output") if (path := arguments.pop(kind, None)) is not None}
         _check_destinations(paths)
         result = command(**arguments)
         _deliver(result, paths)
-        sys.exit(_EXIT_STATUS[getattr(result, "verdict", None)])
+        sys.exit(0 if exit_zero else _EXIT_STATUS[getattr(result, "verdict", None)])
 
-    return options(*(click.option(f"--{kind}", metavar="PATH", help=text) for kind, text in _FORMATS.items()))(
-        with_reports
-    )
+    formats = (click.option(f"--{kind}", metavar="PATH", help=text) for kind, text in _FORMATS.items())
+    exit_zero = click.option("--exit-zero", is_flag=True, help="Exit with status 0 whatever the verdict.")
+    return options(*formats, exit_zero)(with_reports)
 
 
 def _check_destinations(paths: dict[str, str]) -> None:
@@ -131,7 +141,7 @@ def _content(result: Any, kind: str, path: str) -> bytes:
 
 
 def _deliver(result: Result, paths: dict[str, str]) -> None:
-    from calibrank.io.output import refuse_overwriting, write_whole
+    from calibrank.base.output import refuse_overwriting, write_whole
 
     for path in set(paths.values()) - {"-"}:
         refuse_overwriting(path, result.provenance.inputs if result.provenance else ())

@@ -9,8 +9,8 @@ import click
 from calibrank.cli.common import confidence, given, reads_file, reports
 
 if TYPE_CHECKING:
-    from calibrank.io.table import Table
-    from calibrank.results import Result
+    from calibrank.base.results import Result
+    from calibrank.sources.source import Source
 
 
 @click.command(short_help="Do interventions move the risk the right way?")
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 @click.option("--severity", "severity_column", metavar="COL", help="[default: intervention_severity_weight]")
 @click.option("--min-score", type=float, help="Fail (status 1) below this coherence score.")
 @confidence
-def coherence(table: Table, **rest: Any) -> Result:
+def coherence(table: Source, **rest: Any) -> Result:
     """Score a FILE of counterfactual tests, with expected_direction and observed_direction.
 
     \b
     Example:
       calibrank coherence counterfactuals.csv --min-score 0.8
     """
-    from calibrank.mechanism.coherence import coherence_report
+    from calibrank.analyses.mechanism.coherence import coherence_report
 
     if rest["severity_column"] is not None:
         table.find(rest["severity_column"])
@@ -41,14 +41,14 @@ def coherence(table: Table, **rest: Any) -> Result:
 @click.option(
     "--importance", "importance_column", metavar="COL", help="[default: permutation_importance_mean_auc_drop]"
 )
-def pathways(table: Table, **rest: Any) -> Result:
+def pathways(table: Source, **rest: Any) -> Result:
     """Sum the feature importances in FILE by pathway.
 
     \b
     Example:
       calibrank pathways importance.csv --map pathways.csv
     """
-    from calibrank.mechanism.pathways import pathway_report
+    from calibrank.analyses.mechanism.pathways import pathway_report
 
     return pathway_report(table, **given(**rest))
 
@@ -58,7 +58,7 @@ def pathways(table: Table, **rest: Any) -> Result:
 @reads_file
 @click.option("--threshold", "activation_threshold", type=float, help="Active means at or above this. [default: 0.5]")
 @click.option("--by", metavar="COL", help="Give a result for each chemical or study in this column.")
-def hrti(table: Table, **rest: Any) -> Result:
+def hrti(table: Source, **rest: Any) -> Result:
     """Compute the human relevance transfer index.
 
     FILE has key_event, conservation, human_activation and rodent_activation.
@@ -67,7 +67,7 @@ def hrti(table: Table, **rest: Any) -> Result:
     Example:
       calibrank hrti key_events.csv --by chemical
     """
-    from calibrank.mechanism.hrti import human_relevance_transfer_index
+    from calibrank.analyses.mechanism.hrti import human_relevance_transfer_index
 
     result: Result = human_relevance_transfer_index(table, **given(**rest))
     return result
@@ -79,13 +79,13 @@ def hrti(table: Table, **rest: Any) -> Result:
 @click.option("--group", required=True, metavar="COL", help="The column of groups.")
 @click.option("--control", required=True, metavar="LABEL", help="The reference group.")
 @click.option("--expectations", metavar="FILE", help="A table of group, feature and direction. [default: ICg-CaST's]")
-def expectations(table: Table, **rest: Any) -> Result:
+def expectations(table: Source, **rest: Any) -> Result:
     """Check that each group in FILE differs from the control group as expected.
 
     \b
     Example:
       calibrank expectations cohort.parquet --group chemical_archetype --control inert_control
     """
-    from calibrank.mechanism.expectations import expectation_report
+    from calibrank.analyses.mechanism.expectations import expectation_report
 
     return expectation_report(table, **given(**rest))

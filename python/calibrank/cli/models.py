@@ -9,8 +9,8 @@ import click
 from calibrank.cli.common import confidence, given, reads_file, reports, seed
 
 if TYPE_CHECKING:
-    from calibrank.io.table import Table
-    from calibrank.results import Result
+    from calibrank.base.results import Result
+    from calibrank.sources.source import Source
 
 
 @click.command(short_help="Does this risk model discriminate, and is it calibrated?")
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 @click.option("--bootstrap", "n_resamples", type=int, metavar="N", help="Add intervals from N bootstrap resamples.")
 @seed
 @confidence
-def model(table: Table, **rest: Any) -> Result:
+def model(table: Source, **rest: Any) -> Result:
     """Measure the predictive skill of the risks in FILE.
 
     \b
@@ -36,6 +36,6 @@ def model(table: Table, **rest: Any) -> Result:
       calibrank model risks.csv --outcome event --prediction risk --html report.html
       calibrank model cohort.xlsx --outcome status --event Malignant --prediction old --prediction new --by centre
     """
-    from calibrank.prediction.validate import validate_model
+    from calibrank.analyses.model.validate import validate_model
 
     return validate_model(table, **given(**rest))

@@ -10,7 +10,7 @@ from calibrank.cli.common import reports
 from calibrank.cli.common import seed as seed_option
 
 if TYPE_CHECKING:
-    from calibrank.results import Result
+    from calibrank.base.results import Result
 
 
 @click.command(short_help="List the built-in gene sets, or show what a file holds.")
@@ -25,7 +25,7 @@ def sets(names: tuple[str, ...]) -> Result:
       calibrank sets pathways.gmt
       calibrank sets supplement.csv::symbol --json -
     """
-    from calibrank.genes.listing import list_sets
+    from calibrank.analyses.listing import list_sets
 
     return list_sets(names)
 
@@ -40,6 +40,6 @@ def demo(seed: int | None) -> Result:
     Example:
       calibrank demo --html report.html
     """
-    from calibrank.demo import run_demo
+    from calibrank.analyses.demo import run_demo
 
     return run_demo(seed or 0)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from calibrank.provenance import Provenance
-    from calibrank.results import Finding, Verdict
+    from calibrank.base.provenance import Provenance
+    from calibrank.base.results import Finding, Verdict
 
 MOST_ROWS = 500
 """Rows shown of any table. The JSON has them all."""

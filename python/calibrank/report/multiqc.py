@@ -6,8 +6,8 @@ import html
 import json
 import re
 
+from calibrank.base.results import plain
 from calibrank.report.document import Document, printable
-from calibrank.results import plain
 
 
 def render(document: Document) -> str:

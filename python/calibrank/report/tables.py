@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from calibrank.errors import InputError
+from calibrank.base.errors import InputError
 
 _SEPARATORS = {".tsv": "\t", ".txt": "\t", ".csv": ","}
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -36,7 +36,7 @@ def encode(table: pa.Table, path: str) -> bytes:
 
 
 def _defused(column: pa.ChunkedArray) -> pa.Array:
-    from calibrank.io.build import arrow_array
+    from calibrank.sources.build import arrow_array
 
     coded = column.combine_chunks().dictionary_encode()
     names = [f"'{name}" if _FORMULA.match(name) else name for name in coded.dictionary.to_pylist()]

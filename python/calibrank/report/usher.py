@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from calibrank import wording
-from calibrank.errors import InputError
+from calibrank.base import wording
+from calibrank.base.errors import InputError
 from calibrank.report.document import Grid
 from calibrank.report.text import render_grid
 

@@ -20,6 +20,7 @@ struct NumpyMemory {
 }
 
 impl AsRef<[u8]> for NumpyMemory {
+    #[expect(unsafe_code, reason = "rust-numpy has no view of an array's bytes")]
     fn as_ref(&self) -> &[u8] {
         if self.len == 0 {
             return &[];
@@ -32,6 +33,7 @@ impl AsRef<[u8]> for NumpyMemory {
 }
 
 /// The elements of a one-dimensional array, whatever its stride.
+#[expect(unsafe_code, reason = "rust-numpy gives the address only of typed arrays")]
 pub fn numpy_values(array: &NumpyArray, number_type: NumberType) -> PyResult<Values> {
     let (&[len], &[stride]) = (array.shape(), array.strides()) else {
         return Err(PyTypeError::new_err("expected a one-dimensional array"));

@@ -1,14 +1,12 @@
 //! Running a kernel without the GIL, and moving small arrays in and large ones out.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use calibrank_core::Error;
+use calibrank_core::{Error, memory};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
-pyo3::import_exception!(calibrank.errors, InputError);
+pyo3::import_exception!(calibrank.base.errors, InputError);
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -21,10 +19,14 @@ pub fn to_python(error: Error) -> PyErr {
 
 /// Runs `kernel` with the GIL released. A panic becomes an ordinary exception, which `except Exception` catches.
 pub fn run<T: Send>(py: Python, kernel: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
-    let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(kernel)).map_err(drop));
+    py.detach(|| guarded(|| kernel().map_err(to_python)))
+}
+
+/// Runs `job`, and turns a shortage of memory or a panic into an exception. [`run`] does this too.
+pub fn guarded<T>(job: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     let advice =
         "calibrank stopped on an internal check. If no other thread changed the input meanwhile, please report it.";
-    outcome.map_err(|()| PyRuntimeError::new_err(advice))?.map_err(to_python)
+    memory::catching(|| Ok(job())).map_err(|_| PyRuntimeError::new_err(advice))?.map_err(to_python)?
 }
 
 /// Runs `kernel` on a new array of `len` entries. `NumPy` allocates it, so it gets huge pages and can fail cleanly.
@@ -43,6 +45,8 @@ pub fn fill<T: Element, R: Send>(
 }
 
 /// A private copy of an array that calibrank itself made, such as row numbers or thresholds.
-pub fn copied<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> Vec<T> {
-    array.as_array().to_vec()
+pub fn copied<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> PyResult<Vec<T>> {
+    guarded(|| {
+        Ok(array.as_slice().map_or_else(|_| memory::collected(array.as_array().iter().copied()), memory::copied))
+    })
 }

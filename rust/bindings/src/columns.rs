@@ -80,7 +80,7 @@ impl Numbers {
     }
 
     fn take(&self, py: Python, rows: PyReadonlyArray1<u32>) -> PyResult<Self> {
-        let rows = copied(&rows);
+        let rows = copied(&rows)?;
         run(py, || self.0.take(&rows)).map(Self)
     }
 
@@ -146,7 +146,7 @@ impl Texts {
     }
 
     fn take(&self, py: Python, rows: PyReadonlyArray1<u32>) -> PyResult<Self> {
-        let rows = copied(&rows);
+        let rows = copied(&rows)?;
         run(py, || Ok(self.0.take(&rows))).map(Self)
     }
 
@@ -166,4 +166,9 @@ impl Texts {
     fn encode<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, u32>, Self)> {
         fill(py, self.0.len(), |codes| Ok(Self(self.0.take(&factorize(&self.0, codes)?))))
     }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Numbers>()?;
+    module.add_class::<Texts>()
 }

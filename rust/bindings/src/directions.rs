@@ -11,7 +11,7 @@ fn table<'a>(expected: &'a Numbers, observed: &'a Numbers, skip: Option<&'a Numb
 }
 
 #[pyfunction]
-pub fn direction_counts(
+fn direction_counts(
     py: Python,
     expected: &Numbers,
     observed: &Numbers,
@@ -21,7 +21,7 @@ pub fn direction_counts(
 }
 
 #[pyfunction]
-pub fn direction_weights(
+fn direction_weights(
     py: Python,
     expected: &Numbers,
     observed: &Numbers,
@@ -34,6 +34,12 @@ pub fn direction_weights(
 }
 
 #[pyfunction]
-pub fn change_counts(py: Python, before: &Numbers, after: &Numbers, tolerance: f64) -> PyResult<(u64, u64, u64)> {
+fn change_counts(py: Python, before: &Numbers, after: &Numbers, tolerance: f64) -> PyResult<(u64, u64, u64)> {
     run(py, || directions::change_counts(&before.0, &after.0, tolerance)).map(Into::into)
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(direction_counts, module)?)?;
+    module.add_function(wrap_pyfunction!(direction_weights, module)?)?;
+    module.add_function(wrap_pyfunction!(change_counts, module)?)
 }

@@ -17,12 +17,12 @@ pub struct Groups(pub ids::Groups);
 #[pymethods]
 impl Groups {
     #[new]
-    fn new(codes: PyReadonlyArray1<u32>, n_genes: usize) -> Self {
-        Self(ids::Groups { codes: copied(&codes).into(), n_genes })
+    fn new(codes: PyReadonlyArray1<u32>, n_genes: usize) -> PyResult<Self> {
+        Ok(Self(ids::Groups { codes: copied(&codes)?.into(), n_genes }))
     }
 
     fn genes_of<'py>(&self, py: Python<'py>, rows: PyReadonlyArray1<u32>) -> PyResult<Array<'py, u32>> {
-        let rows = copied(&rows);
+        let rows = copied(&rows)?;
         Ok(run(py, || Ok(rows.iter().map(|&row| self.0.codes[row as usize]).collect::<Vec<_>>()))?.into_pyarray(py))
     }
 
@@ -63,8 +63,16 @@ impl Matcher {
 }
 
 #[pyfunction]
-pub fn loose_forms(ids: &Texts) -> Vec<String> {
+fn loose_forms(ids: &Texts) -> Vec<String> {
     let mut forms = Vec::with_capacity(ids.0.len());
     ids.0.for_each(0..ids.0.len(), |id| forms.push(ids::loose_form(id.bytes())));
     forms
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Groups>()?;
+    module.add_class::<Matcher>()?;
+    module.add_function(wrap_pyfunction!(loose_forms, module)?)?;
+    module.add("NO_ID", ids::NO_ID)?;
+    module.add("NO_ID_MARKS", ids::NO_ID_MARKS)
 }

@@ -5,12 +5,18 @@
 
 mod buffers;
 mod call;
+mod chance;
 mod columns;
 mod directions;
+mod grouped;
 mod ids;
+mod matrix;
+mod model;
 mod objects;
 mod prediction;
 mod ranking;
+mod text;
+mod variants;
 
 use pyo3::prelude::*;
 
@@ -28,34 +34,23 @@ fn simd_levels() -> (&'static str, Vec<&'static str>) {
 }
 
 #[pymodule]
-mod _core {
-    #[pymodule_export]
-    use super::{
-        columns::{Numbers, Texts},
-        directions::{change_counts, direction_counts, direction_weights},
-        ids::{Groups, Matcher, loose_forms},
-        prediction::{
-            Bootstrap, bin_gaps, bin_sums, calibration_line, discriminate, discriminate_slots, expected_gaps,
-            model_shape, paired_variance, positive_keys,
-        },
-        ranking::{
-            Standings, benjamini_hochberg, composite, count_slots, matched_medians, percent_rank, recall_at_k,
-            rungs_of, survey_scores, validate_many,
-        },
-        simd_levels, thread_count,
-    };
-
-    #[pymodule_export]
-    #[allow(non_upper_case_globals)]
-    const __version__: &str = env!("CARGO_PKG_VERSION");
-    #[pymodule_export]
-    const DEBUG_BUILD: bool = cfg!(debug_assertions);
-    #[pymodule_export]
-    const EXACT_TIE_ROWS: u64 = calibrank_core::order::EXACT_TIE_ROWS;
-    #[pymodule_export]
-    const LOGIT_CLIP: f64 = calibrank_core::prediction::LOGIT_CLIP;
-    #[pymodule_export]
-    const NO_ID: u32 = calibrank_core::ids::NO_ID;
-    #[pymodule_export]
-    const NO_ID_MARKS: [&str; 10] = calibrank_core::ids::NO_ID_MARKS;
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("DEBUG_BUILD", cfg!(debug_assertions))?;
+    module.add_function(wrap_pyfunction!(thread_count, module)?)?;
+    module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
+    let parts = [
+        chance::register,
+        columns::register,
+        directions::register,
+        grouped::register,
+        ids::register,
+        matrix::register,
+        model::register,
+        prediction::register,
+        ranking::register,
+        text::register,
+        variants::register,
+    ];
+    parts.into_iter().try_for_each(|register| register(module))
 }

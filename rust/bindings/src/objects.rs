@@ -80,7 +80,8 @@ pub fn with_items<'py, T>(
 ) -> PyResult<T> {
     let objects = values.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
     let objects = objects.as_array();
-    let mask = mask.map(|mask| mask.extract::<PyReadonlyArray1<bool>>()).transpose()?.map(|mask| copied(&mask));
+    let mask =
+        mask.map(|mask| mask.extract::<PyReadonlyArray1<bool>>()).transpose()?.map(|mask| copied(&mask)).transpose()?;
     let item = |row: usize| mask.as_ref().is_none_or(|mask| !mask[row]).then(|| objects[row].bind(values.py()).clone());
     collect(&mut (0..objects.len()).map(item))
 }

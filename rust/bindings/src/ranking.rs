@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use calibrank_core::order::{self, Ties};
-use calibrank_core::ranking::{self, Cutoff, ManyRankings, SetMembers, Stratum};
+use calibrank_core::ranking::{self, Cutoff, ManyRankings, SetMembers};
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -18,7 +18,7 @@ fn to_cutoffs(cutoffs: Cutoffs) -> Vec<Cutoff> {
 }
 
 #[pyfunction]
-pub fn percent_rank<'py>(py: Python<'py>, scores: &Numbers, ties: &str) -> PyResult<Array<'py, f64>> {
+fn percent_rank<'py>(py: Python<'py>, scores: &Numbers, ties: &str) -> PyResult<Array<'py, f64>> {
     let ties = match ties {
         "min" => Ties::Min,
         "max" => Ties::Max,
@@ -28,12 +28,12 @@ pub fn percent_rank<'py>(py: Python<'py>, scores: &Numbers, ties: &str) -> PyRes
 }
 
 #[pyfunction]
-pub fn recall_at_k(py: Python, y: &Numbers, scores: &Numbers, cutoffs: Cutoffs) -> PyResult<(Vec<f64>, u64)> {
+fn recall_at_k(py: Python, y: &Numbers, scores: &Numbers, cutoffs: Cutoffs) -> PyResult<(Vec<f64>, u64)> {
     run(py, || ranking::recall_at_k(&y.0, &scores.0, &to_cutoffs(cutoffs)))
 }
 
 #[pyfunction]
-pub fn survey_scores<'py>(
+fn survey_scores<'py>(
     py: Python<'py>,
     scores: &Numbers,
     n_best: usize,
@@ -48,15 +48,15 @@ pub fn survey_scores<'py>(
 }
 
 #[pyfunction]
-pub fn rungs_of<'py>(py: Python<'py>, keys: PyReadonlyArray1<i64>) -> PyResult<(Array<'py, i64>, Array<'py, u32>)> {
-    let keys = copied(&keys);
+fn rungs_of<'py>(py: Python<'py>, keys: PyReadonlyArray1<i64>) -> PyResult<(Array<'py, i64>, Array<'py, u32>)> {
+    let keys = copied(&keys)?;
     let (rungs, places) = run(py, || Ok(order::rungs_of(&keys)))?;
     Ok((rungs.into_pyarray(py), places.into_pyarray(py)))
 }
 
 #[pyfunction]
-pub fn count_slots<'py>(py: Python<'py>, scores: &Numbers, rungs: PyReadonlyArray1<i64>) -> PyResult<Array<'py, u64>> {
-    let rungs = copied(&rungs);
+fn count_slots<'py>(py: Python<'py>, scores: &Numbers, rungs: PyReadonlyArray1<i64>) -> PyResult<Array<'py, u64>> {
+    let rungs = copied(&rungs)?;
     Ok(run(py, || Ok(order::count_slots(&scores.0, &rungs)))?.into_pyarray(py))
 }
 
@@ -70,7 +70,7 @@ type SetFigures = (f64, f64, f64, f64, Vec<(u64, f64, u64, u64)>);
 impl Standings {
     #[new]
     fn new(py: Python, counts: PyReadonlyArray1<u64>, all_scores: Option<&Numbers>) -> PyResult<Self> {
-        let counts = copied(&counts);
+        let counts = copied(&counts)?;
         run(py, || ranking::Standings::new(&counts, all_scores.map(|scores| &scores.0))).map(Self)
     }
 
@@ -79,7 +79,7 @@ impl Standings {
     }
 
     fn summarize(&self, py: Python, rungs: PyReadonlyArray1<u32>, cutoffs: Cutoffs) -> PyResult<SetFigures> {
-        let rungs = copied(&rungs);
+        let rungs = copied(&rungs)?;
         let (summary, variance, recalls) = run(py, || Ok(self.0.summarize(&rungs, &to_cutoffs(cutoffs))))?;
         let recalls = recalls.into_iter().map(|recall| (recall.k, recall.expected(), recall.worst(), recall.best()));
         Ok((summary.median_percentile, summary.auc, variance, summary.p_value, recalls.collect()))
@@ -87,27 +87,7 @@ impl Standings {
 }
 
 #[pyfunction]
-pub fn composite<'py>(py: Python<'py>, layers: Vec<(PyRef<Numbers>, f64)>, len: usize) -> PyResult<Array<'py, f64>> {
-    let layers: Vec<_> = layers.iter().map(|(layer, weight)| (layer.0.clone(), *weight)).collect();
-    Ok(fill(py, len, |out| ranking::composite(&layers, out))?.0)
-}
-
-#[pyfunction]
-pub fn matched_medians<'py>(
-    py: Python<'py>,
-    ranks: PyReadonlyArray1<u32>,
-    strata: Vec<(u32, u32, u32)>,
-    seed: u64,
-    start: usize,
-    stop: usize,
-) -> PyResult<Array<'py, u64>> {
-    let ranks = copied(&ranks);
-    let strata: Vec<_> = strata.into_iter().map(|(start, size, controls)| Stratum { start, size, controls }).collect();
-    Ok(run(py, || Ok(ranking::matched_medians(&ranks, &strata, seed, start..stop)))?.into_pyarray(py))
-}
-
-#[pyfunction]
-pub fn validate_many<'py>(
+fn validate_many<'py>(
     py: Python<'py>,
     rankings: Vec<PyRef<Numbers>>,
     groups: Option<&Groups>,
@@ -117,7 +97,7 @@ pub fn validate_many<'py>(
 ) -> PyResult<Array<'py, f64>> {
     let rankings: Vec<_> = rankings.iter().map(|scores| scores.0.clone()).collect();
     let (sets, cutoffs) =
-        (SetMembers { genes: copied(&sets.0), members: copied(&sets.1), ends: sets.2 }, to_cutoffs(cutoffs));
+        (SetMembers { genes: copied(&sets.0)?, members: copied(&sets.1)?, ends: sets.2 }, to_cutoffs(cutoffs));
     let len = (ManyRankings::FIGURES + cutoffs.len()) * rankings.len() * sets.ends.len();
     let repeats = groups.map(|groups| (&groups.0, collapse_rule(mean)));
     Ok(fill(py, len, |out| {
@@ -127,6 +107,18 @@ pub fn validate_many<'py>(
 }
 
 #[pyfunction]
-pub fn benjamini_hochberg<'py>(py: Python<'py>, p_values: &Numbers) -> PyResult<Array<'py, f64>> {
+fn benjamini_hochberg<'py>(py: Python<'py>, p_values: &Numbers) -> PyResult<Array<'py, f64>> {
     Ok(fill(py, p_values.0.len(), |out| ranking::benjamini_hochberg(&p_values.0, out))?.0)
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Standings>()?;
+    module.add_function(wrap_pyfunction!(percent_rank, module)?)?;
+    module.add_function(wrap_pyfunction!(recall_at_k, module)?)?;
+    module.add_function(wrap_pyfunction!(survey_scores, module)?)?;
+    module.add_function(wrap_pyfunction!(rungs_of, module)?)?;
+    module.add_function(wrap_pyfunction!(count_slots, module)?)?;
+    module.add_function(wrap_pyfunction!(validate_many, module)?)?;
+    module.add_function(wrap_pyfunction!(benjamini_hochberg, module)?)?;
+    module.add("EXACT_TIE_ROWS", order::EXACT_TIE_ROWS)
 }

@@ -14,6 +14,9 @@ pub enum Error {
     TooManyRows { name: String, len: usize },
     #[error("A gene has both inf and -inf in {0}, and they have no mean. Use duplicates=\"best\".")]
     NoMean(String),
+    /// Any other fault of the input, as a sentence that gives the cause and the remedy.
+    #[error("{0}")]
+    Input(String),
     #[error(
         "Not enough memory for {0} bytes of working space. Stream the table from Parquet, or use a larger machine."
     )]

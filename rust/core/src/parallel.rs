@@ -20,6 +20,7 @@ struct Pool {
 ///
 /// A forked child inherits its parent's pool without the threads, so it makes its own. No lock is taken, because
 /// a lock held during the fork would stay held in the child.
+#[expect(unsafe_code, reason = "a lock could be held across a fork")]
 fn pool() -> Option<&'static rayon::ThreadPool> {
     static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
     // SAFETY: POOL only ever holds null or a leaked box, which is never freed or changed.

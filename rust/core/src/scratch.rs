@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
+use crate::memory::Grow;
 use crate::{Error, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -20,9 +21,9 @@ enum Storage<T> {
 
 impl<T: Pod> Scratch<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
-        let bytes = len * size_of::<T>();
+        let bytes = len.saturating_mul(size_of::<T>()).min(isize::MAX as usize);
         if bytes < HUGE_PAGE {
-            return Ok(Self(Storage::Heap(bytemuck::zeroed_vec(len))));
+            return Ok(Self(Storage::Heap(crate::memory::zeroed(len))));
         }
         let map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)).map_err(|_| Error::OutOfMemory(bytes))?;
         // Only advice: without huge pages the answer is the same.
@@ -68,6 +69,7 @@ impl<T: Pod> AsRef<[u8]> for Scratch<T> {
 #[inline]
 pub(crate) fn reuse<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
     if buffer.len() < len {
+        buffer.make_room(len - buffer.len());
         buffer.resize(len, T::default());
     }
     &mut buffer[..len]

@@ -76,6 +76,7 @@ pub(crate) fn for_each_flagged<S: Simd>(simd: S, flags: &[u8], wanted: u8, mut v
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
+    #[expect(unsafe_code, reason = "the intrinsic has no safe form")]
     // SAFETY: a prefetch never faults and has no effect that a program can observe.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());

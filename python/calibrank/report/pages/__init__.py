@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from calibrank.base.results import Result
     from calibrank.report.document import Document
-    from calibrank.results import Result
 
 # By name, so that reporting on one kind of result does not import the others.
 _PAGES = {
@@ -20,6 +20,9 @@ _PAGES = {
     "ExpectationReport": "mechanism.expectations",
     "HRTIResult": "mechanism.hrti",
     "HRTIGroups": "mechanism.hrti_groups",
+    "Benchmark": "benchmark.benchmark",
+    "SetScores": "set_scores.set_scores",
+    "EvidenceThresholds": "evidence.evidence",
     "SetListing": "other.set_listing",
     "Demo": "other.demo",
 }

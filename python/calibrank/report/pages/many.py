@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from calibrank import wording
+from calibrank.base import wording
 from calibrank.report.document import Document, Grid, Plot, Section
 from calibrank.report.pages.phrases import TOOL, sample_name, titled
 
 if TYPE_CHECKING:
-    from calibrank.ranking.many import ManyValidation
+    from calibrank.analyses.many.validate import ManyValidation
 
 _PAIRS_SHOWN = 10
 _FALSE_DISCOVERY_RATE = 0.05

@@ -6,15 +6,15 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from calibrank import wording
+from calibrank.base import wording
 from calibrank.report.document import Document, Grid, Plot, Section, grid
 from calibrank.report.pages.phrases import TOOL, level, sample_name, subject, titled, with_interval
 
 if TYPE_CHECKING:
-    from calibrank.mechanism.coherence import CoherenceReport
-    from calibrank.mechanism.expectations import ExpectationReport
-    from calibrank.mechanism.hrti import HRTIGroups, HRTIResult
-    from calibrank.mechanism.pathways import PathwayReport
+    from calibrank.analyses.mechanism.coherence import CoherenceReport
+    from calibrank.analyses.mechanism.expectations import ExpectationReport
+    from calibrank.analyses.mechanism.hrti import HRTIGroups, HRTIResult
+    from calibrank.analyses.mechanism.pathways import PathwayReport
 
 
 def _direction(value: float) -> str:

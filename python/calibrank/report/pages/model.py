@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from calibrank import _core, wording
+from calibrank import _core
+from calibrank.base import wording
 from calibrank.report.document import Document, Grid, Plot, Section, grid
 from calibrank.report.pages.phrases import TOOL, level, sample_name, titled, with_interval
 
 if TYPE_CHECKING:
-    from calibrank.prediction.result import ModelSummary, ModelValidation
+    from calibrank.analyses.model.result import ModelSummary, ModelValidation
 
 
 def _bootstrapped(name: str) -> Callable[[ModelSummary], str]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from calibrank import wording
+from calibrank.base import wording
 from calibrank.report.document import Document, Section, grid
 from calibrank.report.pages import describe
 from calibrank.report.pages.phrases import TOOL, titled
 
 if TYPE_CHECKING:
-    from calibrank.demo import Demo
-    from calibrank.genes.listing import SetListing
+    from calibrank.analyses.demo import Demo
+    from calibrank.analyses.listing import SetListing
 
 
 def set_listing(result: SetListing) -> Document:

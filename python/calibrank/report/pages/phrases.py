@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from calibrank import _core, wording
+from calibrank import _core
+from calibrank.base import wording
 
 if TYPE_CHECKING:
-    from calibrank.provenance import Provenance
+    from calibrank.base.provenance import Provenance
 
 TOOL = f"calibrank {_core.__version__}"
 
@@ -27,8 +28,8 @@ def level(provenance: Provenance) -> str:
 
 
 def subject(provenance: Provenance | None, default: str = "") -> str:
-    """The name of the file that was validated, if it was one."""
-    return provenance.subject if provenance and provenance.subject else default
+    """The name that the caller gave, else that of the file that was validated, if it was one."""
+    return (provenance and (provenance.name or provenance.subject)) or default
 
 
 def titled(kind: str, provenance: Provenance | None) -> str:

@@ -6,12 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from calibrank import wording
+from calibrank.base import wording
 from calibrank.report.document import Document, Grid, Plot, Section, grid
 from calibrank.report.pages.phrases import TOOL, level, sample_name, titled, with_interval
 
 if TYPE_CHECKING:
-    from calibrank.ranking.result import ControlSummary, RankingComparison, RankingValidation, SetSummary, Variant
+    from calibrank.analyses.ranking.result import (
+        ControlSummary,
+        RankingComparison,
+        RankingValidation,
+        SetSummary,
+        Variant,
+    )
 
 _OUTCOMES = {"pass": "passes every check", "fail": "fails", "inconclusive": "cannot be judged"}
 

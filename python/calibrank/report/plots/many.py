@@ -12,7 +12,7 @@ from calibrank.report.plots.canvas import INK, label
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from calibrank.ranking.many import ManyValidation
+    from calibrank.analyses.many.validate import ManyValidation
 
 _MOST_SETS, _MOST_RANKINGS = 25, 16
 

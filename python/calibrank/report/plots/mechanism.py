@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from calibrank.metrics.intervals import NO_INTERVAL
 from calibrank.report.plots.canvas import (
     BLUE,
     GREY,
@@ -21,17 +22,16 @@ from calibrank.report.plots.canvas import (
     point_with_interval,
     row_axes,
 )
-from calibrank.stats import NO_INTERVAL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from calibrank.mechanism.coherence import InterventionOutcome
-    from calibrank.mechanism.expectations import Expectation
-    from calibrank.mechanism.hrti import HRTIResult
-    from calibrank.mechanism.pathways import PathwayShare
-    from calibrank.results import Interval
+    from calibrank.analyses.mechanism.coherence import InterventionOutcome
+    from calibrank.analyses.mechanism.expectations import Expectation
+    from calibrank.analyses.mechanism.hrti import HRTIResult
+    from calibrank.analyses.mechanism.pathways import PathwayShare
+    from calibrank.base.results import Interval
 
 _OUTCOMES = {
     "correct": (BLUE, "As expected"),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from calibrank import wording
+from calibrank.base import wording
 from calibrank.report.plots.canvas import (
     BLUE,
     GREY,
@@ -25,7 +25,7 @@ from calibrank.report.plots.canvas import (
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from calibrank.prediction.result import ModelSummary
+    from calibrank.analyses.model.result import ModelSummary
 
 _UNIT_SQUARE: dict[str, Any] = {"xlim": (0, 1), "ylim": (0, 1)}
 _MOST_BINS = 200

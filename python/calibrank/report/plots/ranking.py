@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from calibrank.ranking.result import ControlSummary, RankingComparison, RankingValidation, Side
+    from calibrank.analyses.ranking.result import ControlSummary, RankingComparison, RankingValidation, Side
 
 _COLORS = {"positive": BLUE, "negative": VERMILION}
 _MARKERS = {"positive": "o", "negative": "s"}

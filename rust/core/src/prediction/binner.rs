@@ -46,21 +46,21 @@ impl Search {
 }
 
 /// Reads blocks of outcomes and risks, checks them, and finds each row's bin.
-pub(super) struct Binner<'a> {
+pub(crate) struct Binner<'a> {
     labels: &'a Numbers,
     risks: &'a Numbers,
     limits: (f64, f64),
     search: Search,
-    pub(super) n_bins: usize,
+    pub(crate) n_bins: usize,
 }
 
 #[repr(C, align(64))]
-pub(super) struct Block {
-    pub(super) risks: [f64; BLOCK],
+pub(crate) struct Block {
+    pub(crate) risks: [f64; BLOCK],
     keys: [i64; BLOCK],
     /// `n_bins` for a row that lacks its outcome or risk, whose risk and outcome then read 0.
-    pub(super) bins: [u32; BLOCK],
-    pub(super) outcomes: [u8; BLOCK],
+    pub(crate) bins: [u32; BLOCK],
+    pub(crate) outcomes: [u8; BLOCK],
 }
 
 impl Default for Block {
@@ -72,26 +72,26 @@ impl Default for Block {
 impl Block {
     /// A row's outcome less its risk.
     #[inline(always)]
-    pub(super) fn gap(&self, row: usize) -> f64 {
+    pub(crate) fn gap(&self, row: usize) -> f64 {
         f64::from(self.outcomes[row]) - self.risks[row]
     }
 }
 
 impl<'a> Binner<'a> {
     /// Bins are `[low, high)`, and the last includes its high edge. There must be two edges or more, in order.
-    pub(super) fn new(labels: &'a Numbers, risks: &'a Numbers, edges: &[f64]) -> Result<Self> {
+    pub(crate) fn new(labels: &'a Numbers, risks: &'a Numbers, edges: &[f64]) -> Result<Self> {
         let len = labels.len_with(risks)?;
         let search = EvenBins::new(edges, risks.number_type()).map_or_else(|| Search::among(edges, len), Search::Even);
         let limits = (edges[0].max(0.0), edges[edges.len() - 1].min(1.0));
         Ok(Self { labels, risks, limits, search, n_bins: edges.len() - 1 })
     }
 
-    pub(super) fn even(&self) -> Option<EvenBins> {
+    pub(crate) fn even(&self) -> Option<EvenBins> {
         if let Search::Even(bins) = self.search { Some(bins) } else { None }
     }
 
     /// Returns how many of the rows lack their outcome or risk.
-    pub(super) fn read(&self, rows: Range<usize>, block: &mut Block) -> Result<usize> {
+    pub(crate) fn read(&self, rows: Range<usize>, block: &mut Block) -> Result<usize> {
         let (len, (low, high), n_bins) = (rows.len(), self.limits, self.n_bins as u32);
         let (_, labelled) = self.labels.labels(rows.clone(), &mut block.outcomes)?;
         let (risks, bins) = (self.risks.floats(rows.clone(), &mut block.risks), &mut block.bins[..len]);

@@ -8,7 +8,7 @@ const ROUNDER: f64 = (1u64 << 52) as f64;
 const HALF_F32_STEP: u64 = 1 << 28;
 
 #[derive(Clone, Copy)]
-pub(super) struct EvenBins {
+pub(crate) struct EvenBins {
     count: f64,
     /// An `f32` reaches a rounded edge just when the point halfway to the next `f32` reaches the unrounded one.
     nudge: u64,

@@ -2,16 +2,16 @@
 
 use fearless_simd::{Simd, prelude::*, u32x16};
 
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 /// Stands in a lane for a value that is not there.
-pub(super) const ABSENT: u32 = u32::MAX;
+pub(crate) const ABSENT: u32 = u32::MAX;
 
 /// One value for each of the lists that are worked on together.
-pub(super) type Lanes = [u32; LANES];
+pub(crate) type Lanes = [u32; LANES];
 
 /// How many values of each lane are below that lane's bound.
 #[inline(always)]
-pub(super) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> Lanes {
+pub(crate) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> Lanes {
     let (bounds, zero, one): (u32x16<S>, _, _) =
         (bounds.simd_into(simd), u32x16::splat(simd, 0), u32x16::splat(simd, 1));
     let add =
@@ -29,7 +29,7 @@ pub(super) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> 
 /// Lane `i` has `counts[i]` values, none above `limit`. The answer is fixed one bit at a time by counting the values
 /// below it. That is more comparisons than selection makes, but they run sixteen at a time and never branch.
 #[inline(always)]
-pub(super) fn middle_sums<S: Simd>(simd: S, values: &[Lanes], counts: Lanes, limit: u32) -> [u64; LANES] {
+pub(crate) fn middle_sums<S: Simd>(simd: S, values: &[Lanes], counts: Lanes, limit: u32) -> [u64; LANES] {
     let mut upper = [0; LANES];
     for bit in (0..u32::BITS - limit.leading_zeros()).rev() {
         let below = count_below(simd, values, upper.map(|upper| upper | 1 << bit));

@@ -1,0 +1,1 @@
+"""Options, checks, findings and results."""

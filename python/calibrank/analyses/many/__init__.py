@@ -1,0 +1,1 @@
+"""Many rankings against many gene sets."""

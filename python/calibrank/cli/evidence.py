@@ -1,0 +1,1 @@
+"""`calibrank evidence`."""

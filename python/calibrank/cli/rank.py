@@ -1,0 +1,76 @@
+"""`calibrank rank`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from calibrank.base.errors import InputError
+from calibrank.cli.common import confidence, given, reads_file, reports, seed
+from calibrank.cli.ranking_options import SET_HELP, on_cluster, ranking_options
+
+if TYPE_CHECKING:
+    from calibrank.base.results import Result
+    from calibrank.sources.source import Source
+
+
+def _weights(layers: tuple[str, ...]) -> dict[str, float] | None:
+    weights = {}
+    for layer in layers:
+        name, equals, weight = layer.rpartition("=")
+        try:
+            weights[name if equals else weight] = float(weight) if equals else 1.0
+        except ValueError:
+            raise InputError(f"--layer takes COL=WEIGHT, and {weight!r} is not a number.") from None
+    if len(weights) < len(layers):
+        raise InputError("A column is given twice as --layer.")
+    return weights or None
+
+
+@click.command(short_help="Is this gene ranking any good?")
+@reports
+@reads_file
+@click.option("--positive", multiple=True, metavar="SET", help=f"Genes that should rank high. {SET_HELP} Repeatable.")
+@click.option("--negative", multiple=True, metavar="SET", help="Genes that should not. Repeatable.")
+@click.option("--score", multiple=True, metavar="COL", help="The column of scores. Repeat it to compare several.")
+@ranking_options
+@click.option("--min-positive-median", type=float, help="[default: 0.75]")
+@click.option("--min-positive-recall", type=float, help="[default: 0.70]")
+@click.option("--max-negative-median", type=float, help="[default: 0.50]")
+@click.option("--recall-k", metavar="K", help="The cutoff of the recall check. [default: 10%]")
+@click.option("--layer", multiple=True, metavar="COL=WEIGHT", help="A layer of the composite score. Repeatable.")
+@click.option("--match-on", multiple=True, metavar="COL", help="A covariate for a matched null. Repeatable.")
+@click.option("--draws", "n_draws", type=int, help="Random sets in the matched null. [default: 10000]")
+@seed
+@confidence
+def rank(
+    table: Source,
+    positive: tuple[str, ...],
+    negative: tuple[str, ...],
+    score: tuple[str, ...],
+    lower_is_better: bool,
+    layer: tuple[str, ...],
+    scheduler: str | None,
+    **rest: Any,
+) -> Result:
+    """Check that known genes rank high in FILE, and that unrelated ones do not.
+
+    \b
+    Examples:
+      calibrank rank scores.parquet --positive omim_usher --negative housekeeping
+      calibrank rank screen.tsv --score pvalue --lower-is-better --positive essential.txt --html report.html
+      calibrank rank scores.tsv --positive pathways.gmt::Cilium --match-on gene_length
+    """
+    from calibrank.analyses.ranking.validate import compare_rankings, validate_ranking
+    from calibrank.data.genes.sets import as_gene_set, combine
+
+    if not positive and not negative:
+        raise InputError("Give --positive, --negative or both: there is nothing to check without controls.")
+    for side, names in {"positive": positive, "negative": negative}.items():
+        rest[side] = combine(as_gene_set(name, f"--{side}") for name in names) if names else None
+    settings = given(**rest, higher_is_better=not lower_is_better, layers=_weights(layer))
+    with on_cluster(scheduler, [table]) as (source,):
+        if len(score) > 1:
+            return compare_rankings(source, score, **settings)
+        return validate_ranking(source, score=score[0] if score else None, **settings)

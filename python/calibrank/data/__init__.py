@@ -1,0 +1,1 @@
+"""Typed inputs: samples, rankings, keys and gene sets."""

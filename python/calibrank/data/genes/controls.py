@@ -1,0 +1,63 @@
+"""The control genes of one run, with every name by which each may be found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import TYPE_CHECKING, Any
+
+from calibrank._core import Matcher, Texts
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from calibrank.base.input_file import InputFile
+    from calibrank.data.genes.aliases import AliasTable
+    from calibrank.data.genes.sets import GeneSet
+
+
+class Controls:
+    """The distinct ids of some gene sets, numbered. It can be pickled, to be matched on another machine."""
+
+    def __init__(self, sets: Iterable[GeneSet], aliases: Any = None) -> None:
+        sets = list(sets)
+        sources = [ids for genes in sets for ids in genes.sources.values()]
+        codes, self.names = Texts.from_objects(list(chain.from_iterable(sources)), "the controls").factorize()
+        self.codes = codes
+        """The number of each listed id, source after source."""
+        self.ends = list(accumulate(map(len, sources)))
+        """Where each source ends in `codes`."""
+        self.inputs: tuple[InputFile, ...] = tuple(file for genes in sets for file in genes.inputs)
+        self.has_aliases = aliases is not None
+        other_ids = {gene: ids for genes in sets for gene, ids in genes.other_ids.items()}
+        table: AliasTable | None = None
+        if aliases is not None:
+            from calibrank.data.genes.aliases import as_alias_table
+
+            table = as_alias_table(aliases)
+            self.inputs += table.inputs
+        self._other_names: list[str] = []
+        self._owners: list[tuple[int, int]] = []
+        if other_ids or table:
+            self._add_other_names(other_ids, table)
+
+    def _add_other_names(self, other_ids: dict[str, tuple[str, ...]], table: AliasTable | None) -> None:
+        from_table = table.other_names(self.names) if table else [()] * len(self.names)
+        for control, (name, table_tiers) in enumerate(zip(self.names, from_table, strict=True)):
+            for tier, names in enumerate([*zip(other_ids.get(name, ())), *table_tiers]):
+                self._other_names += names
+                self._owners += [(control, min(tier, 255))] * len(names)
+
+    def source(self, number: int) -> NDArray[np.uint32]:
+        """The controls of one source. Sources are numbered across the sets, in order."""
+        return self.codes[self.ends[number - 1] if number else 0 : self.ends[number]]
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        names = Texts.from_objects(list(self.names), "the controls")
+        return Matcher(names, Texts.from_objects(self._other_names, "the controls"), self._owners)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("matcher", "inputs")}

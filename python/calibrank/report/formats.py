@@ -1,0 +1,44 @@
+"""A result in each of its formats. Each renderer is imported when it is first used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from calibrank.report.pages import describe
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from calibrank.base.results import Format, Result
+
+
+def render(result: Result, kind: Format) -> str:
+    match kind:
+        case "json":
+            import json
+
+            return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+        case "html" | "notebook":
+            from calibrank.report import html
+
+            return (html.render if kind == "html" else html.render_fragment)(describe(result))
+        case "markdown":
+            from calibrank.report import markdown
+
+            return markdown.render(describe(result))
+        case "multiqc":
+            from calibrank.report import multiqc
+
+            return multiqc.render(describe(result))
+        case "methods":
+            return describe(result).methods
+        case "text":
+            from calibrank.report import text
+
+            return text.render(describe(result))
+
+
+def figures(result: Result) -> dict[str, Figure]:
+    from calibrank.report.plots.canvas import draw
+
+    return {name: draw(plot) for name, plot in describe(result).plots()}

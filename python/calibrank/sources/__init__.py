@@ -1,0 +1,1 @@
+"""Frames, files and clusters behind one interface. Nothing here knows of genes."""

@@ -1,0 +1,235 @@
+"""Any column as the borrowed `Numbers` or `Texts` that the kernels read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
+from numbers import Integral, Number
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from calibrank._core import Numbers, Texts
+from calibrank.base.errors import InputError
+from calibrank.sources.source import Kind, arrow_kind
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from numpy.typing import NDArray
+
+
+def library_of(value: object) -> str:
+    """The package that defines the value's type, or its base for a subclass, found without importing it."""
+    kind: type = type(value)
+    return _library_of_type(kind)
+
+
+@lru_cache
+def _library_of_type(value_type: type) -> str:
+    for kind in value_type.__mro__:
+        library = kind.__module__.partition(".")[0]
+        if library in ("pandas", "polars", "pyarrow", "dask"):
+            return library
+    return ""
+
+
+@lru_cache
+def _is_table_type(value_type: type) -> bool:
+    """Asked of the type, and once, since polars takes microseconds to say that it lacks an attribute."""
+    return hasattr(value_type, "columns")
+
+
+def as_numbers(column: Any, name: str) -> Numbers:
+    """Borrow a numeric or bool column. `name` is what messages call it, such as "scores" or "column 'risk'"."""
+    if isinstance(column, Numbers):
+        return column
+    values, mask = _unwrap(column, name)
+    if not isinstance(values, np.ndarray):
+        numbers = Numbers.from_arrow(values, name)
+        return _numbers_from_other_arrow(values, name) if numbers is None else numbers
+    if values.dtype.kind not in "biuf":
+        if values.dtype.kind == "O" and (numbers := Numbers.from_objects(values, mask, name)) is not None:
+            return numbers
+        values, mask = _numbers_from_objects(values, mask, name)
+    elif values.dtype.itemsize > 8:
+        values = values.astype(np.float64)
+    return Numbers.from_numpy(values, mask, name)
+
+
+def as_texts(column: Any, name: str) -> Texts:
+    """Borrow a column of ids or labels. Numbers are read as their digits, so Entrez ids match either way."""
+    if isinstance(column, Texts):
+        return column
+    if type(column) is list:
+        return Texts.from_objects(column, name)
+    values, mask = _unwrap(column, name)
+    if not isinstance(values, np.ndarray):
+        texts = Texts.from_arrow(values, name)
+        return Texts.from_objects(_to_arrow(values, name).to_pylist(), name) if texts is None else texts
+    if values.dtype.kind in "biuf":
+        return Texts.from_numbers(as_numbers(column, name))
+    if values.dtype.kind in "USO":
+        return Texts.from_numpy(values, mask, name)
+    return Texts.from_objects(_items(values, mask), name)
+
+
+def numbers_in(columns: Mapping[str, Any], name: str) -> Numbers:
+    """One of the columns that `Source.collect` returned."""
+    return as_numbers(columns[name], f"column {name!r}")
+
+
+def texts_in(columns: Mapping[str, Any], name: str) -> Texts:
+    return as_texts(columns[name], f"column {name!r}")
+
+
+def rows_by_code(codes: NDArray[np.uint32], n_codes: int) -> list[NDArray[np.uint32]]:
+    """For each code from `Texts.factorize`, the rows that have it."""
+    clipped = np.minimum(codes, n_codes)
+    # NumPy sorts 16-bit keys by radix, many times faster than wider ones.
+    order = np.argsort(clipped.astype(np.uint16) if n_codes < 2**16 else clipped, kind="stable").astype(np.uint32)
+    return np.split(order, np.cumsum(np.bincount(clipped, minlength=n_codes))[:n_codes])[:n_codes]
+
+
+def is_bool(column: Any) -> bool:
+    values, _ = _unwrap(column, "the column")
+    if not isinstance(values, np.ndarray):
+        return str(_to_arrow(values, "the column").type) == "bool"
+    first = next((value for value in values if not _is_missing(value)), None)
+    return isinstance(first, bool | np.bool_)
+
+
+def column_kind(column: Any) -> Kind:
+    values, _ = _unwrap(column, "the column")
+    if not isinstance(values, np.ndarray):
+        return arrow_kind(_to_arrow(values, "the column").type)
+    if values.dtype.kind == "O":
+        first = next((value for value in values if not _is_missing(value)), None)
+        is_number = isinstance(first, Number) and not isinstance(first, bool)
+        return "text" if isinstance(first, str) else "number" if is_number else "other"
+    return "number" if values.dtype.kind in "iuf" else "text" if values.dtype.kind in "UST" else "other"
+
+
+def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
+    """A one-dimensional array with its mask, or an object that exports Arrow."""
+    if not isinstance(column, np.ndarray):
+        kind: type = type(column)
+        library = _library_of_type(kind)
+        if library == "dask":
+            raise InputError(
+                f"{name} is a Dask collection, which this function cannot take. Call .compute() on it first."
+            )
+        if _is_table_type(kind):
+            raise InputError(f"{name} must be one column, not a table. Select the column first.")
+        if library == "pandas":
+            return _unwrap_pandas(column, name)
+        if library == "polars" and type(column.dtype).__name__ == "Object":
+            return _unwrap(column.to_list(), name)
+        if hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__"):
+            return column, None
+        column = _to_numpy(column, name)
+    if column.ndim != 1:
+        hint = " For predict_proba(X), pass predict_proba(X)[:, 1]." if column.shape[1:] == (2,) else ""
+        raise InputError(f"{name} must be one-dimensional, but has shape {column.shape}.{hint}")
+    mask = getattr(column, "mask", None)
+    if mask is None:
+        return column, None
+    return column.data, mask if mask.ndim else None
+
+
+def _unwrap_pandas(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
+    if isinstance(column.dtype, np.dtype):
+        return _unwrap(column.to_numpy(), name)
+    array = getattr(column, "array", column)
+    if hasattr(array, "__arrow_array__") and getattr(array.dtype, "storage", "pyarrow") == "pyarrow":
+        return array.__arrow_array__(), None
+    if hasattr(array, "categories") and array.categories.inferred_type in ("string", "integer"):
+        import pyarrow as pa
+
+        return pa.array(array), None
+    return np.asarray(array, dtype=object if hasattr(array, "categories") else None), None
+
+
+def _to_numpy(column: Any, name: str) -> NDArray[Any]:
+    if hasattr(column, "__array__"):
+        return np.asarray(column)
+    if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Sequence):
+        raise InputError(f"{name} must be a column (an array, a list or a Series), not {type(column).__name__}.")
+    kinds = set(map(type, column))
+    if kinds <= {float}:
+        return np.array(column, dtype=np.float64)
+    if len(kinds) == 1 and kinds <= {bool, np.bool_, np.float16, np.float32, np.float64}:
+        return np.array(column)
+    if kinds & {list, tuple, np.ndarray}:
+        raise InputError(f"{name} must be one-dimensional, but holds nested lists.")
+    return np.fromiter(column, dtype=object, count=len(column))
+
+
+def _to_arrow(column: Any, name: str) -> pa.ChunkedArray:
+    import pyarrow as pa
+
+    try:
+        return pa.chunked_array(column if hasattr(column, "__arrow_c_stream__") else [pa.array(column)])
+    except pa.ArrowException as error:
+        raise InputError(f"{name} has a type that cannot be read ({error}). Cast it to float64 or text.") from error
+
+
+def _numbers_from_other_arrow(column: Any, name: str) -> Numbers:
+    """Decimals, dictionaries and whatever else has no buffer that the kernels can read in place."""
+    import pyarrow as pa
+
+    array = _to_arrow(column, name)
+    if pa.types.is_dictionary(array.type) and arrow_kind(array.type) == "number":
+        return as_numbers(array.cast(array.type.value_type), name)
+    if pa.types.is_decimal(array.type):
+        # Through text, since Arrow's direct cast is not correctly rounded and would break ties with floats.
+        text = array.cast(pa.string())
+        try:
+            return as_numbers(text.cast(pa.int64()), name)
+        except pa.ArrowInvalid:
+            return as_numbers(text.cast(pa.float64()), name)
+    if arrow_kind(array.type) == "text":
+        for row, value in enumerate(array):
+            if value.is_valid:
+                raise _not_a_number(name, row, value.as_py())
+    return as_numbers(array.to_pylist(), name)
+
+
+def _items(values: NDArray[Any], mask: NDArray[np.bool_] | None) -> list[Any]:
+    items: list[Any] = (values if mask is None else np.ma.MaskedArray(values, mask)).tolist()
+    return items
+
+
+def _is_missing(value: object) -> bool:
+    if value is None or type(value).__name__ in ("NAType", "MaskedConstant"):
+        return True
+    return isinstance(value, Number) and value != value
+
+
+def _not_a_number(name: str, row: int, value: object) -> InputError:
+    return InputError(
+        f"{name} must hold numbers, but row {row:,} (counting from 0) is {value!r}. "
+        "Convert it to numbers first, or choose another column."
+    )
+
+
+def _numbers_from_objects(
+    values: NDArray[Any], mask: NDArray[np.bool_] | None, name: str
+) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+    if values.dtype.kind != "O" and len(values):
+        raise _not_a_number(name, 0, str(values[0]))
+    items = _items(values, mask)
+    missing = np.fromiter(map(_is_missing, items), dtype=np.bool_, count=len(items))
+    items = [0 if absent else item for item, absent in zip(items, missing.tolist(), strict=True)]
+    kinds = set(map(type, items))
+    wrong = {kind for kind in kinds if not issubclass(kind, Number | np.bool_) or issubclass(kind, complex)}
+    if wrong:
+        raise _not_a_number(name, *next((row, item) for row, item in enumerate(items) if type(item) in wrong))
+    whole = all(issubclass(kind, Integral | np.bool_) for kind in kinds)
+    # Integers stay integers, so that those beyond 2^53 keep their order.
+    if not whole and int in kinds and any(type(item) is int and abs(item) > 2**53 for item in items):
+        raise InputError(f"{name} mixes fractions with integers too large for a float. Convert it to one type first.")
+    dtype = np.float64 if not whole else np.uint64 if max(items, default=0) >= 2**63 else np.int64
+    try:
+        return np.array(items, dtype=dtype), missing
+    except OverflowError as error:
+        raise InputError(f"{name} holds integers that do not fit in 64 bits. Rescale them first.") from error

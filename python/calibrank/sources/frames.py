@@ -1,0 +1,161 @@
+"""In-memory tables behind the `Source` interface."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from calibrank.base.errors import InputError
+from calibrank.sources.columns import column_kind
+from calibrank.sources.source import Kind, Role, Source, arrow_kind
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+_POLARS_TEXT = ("String", "Categorical", "Enum")
+
+
+class ColumnMapping(Source):
+    def __init__(self, columns: Mapping[Any, Any]) -> None:
+        self._columns = {str(name): column for name, column in columns.items()}
+        self.names = [str(name) for name in columns]
+
+    def kind(self, name: str) -> Kind:
+        return column_kind(self._columns[name])
+
+    def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        columns = {name: self._columns[name] for name in roles}
+        lengths = {name: len(column) for name, column in columns.items() if hasattr(column, "__len__")}
+        if len(set(lengths.values())) > 1:
+            shown = ", ".join(f"{name!r} has {length:,}" for name, length in lengths.items())
+            raise InputError(f"The columns must have the same number of rows, but {shown}.")
+        return columns
+
+
+class ArrowTable(Source):
+    """A pyarrow table or record batch."""
+
+    def __init__(self, table: Any) -> None:
+        self._table = table
+        self.names = table.schema.names
+
+    def kind(self, name: str) -> Kind:
+        return arrow_kind(self._table.schema.field(name).type)
+
+    def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        return {name: self._table.column(name) for name in roles}
+
+
+class PandasFrame(Source):
+    """A pandas frame. Its index counts as a column when it holds names, as gene ids often are."""
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+        labels = frame.columns.tolist()
+        self.names = [str(label) for label in labels]
+        self._labels = dict(zip(self.names, labels, strict=True))
+        self._index: dict[str, Any] = {}
+        for level, name in enumerate(frame.index.names):
+            values = frame.index.get_level_values(level)
+            title = "index" if name is None else str(name)
+            if title not in self._labels and (name is not None or column_kind(values) == "text"):
+                self._index[title] = values
+        self.names += self._index
+
+    @cached_property
+    def _dtypes(self) -> dict[str, Any]:
+        return dict(zip(self.names, self._frame.dtypes.tolist(), strict=False))
+
+    def _column(self, name: str) -> Any:
+        return self._index[name] if name in self._index else self._frame[self._labels[name]]
+
+    def kind(self, name: str) -> Kind:
+        if name not in self._index and self._dtypes[name].kind in "iuf":
+            return "number"
+        return column_kind(self._column(name))
+
+    def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        return {name: self._column(name) for name in roles}
+
+    def like(self, table: pa.Table) -> Any:
+        return super().like(table).to_pandas()
+
+
+class PolarsFrame(Source):
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+        self._lazy = hasattr(type(frame), "collect")
+        self.names = frame.collect_schema().names() if self._lazy else frame.columns
+
+    @cached_property
+    def _schema(self) -> Any:
+        return self._frame.collect_schema()
+
+    def kind(self, name: str) -> Kind:
+        dtype = self._schema[name]
+        return "number" if dtype.is_numeric() else "text" if type(dtype).__name__ in _POLARS_TEXT else "other"
+
+    def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        frame = self._frame
+        if self._lazy:
+            import polars as pl
+
+            # By position, because polars reads a name like "*" or "^a$" as a pattern.
+            frame = frame.select(pl.nth(self.names.index(name)) for name in roles).collect()
+        if 2 * len(roles) > frame.width:
+            # One call for all columns is several times quicker than a call for each.
+            everything = dict(zip(frame.columns, frame.get_columns(), strict=True))
+            return {name: everything[name] for name in roles}
+        return {name: frame.get_column(name) for name in roles}
+
+    def like(self, table: pa.Table) -> Any:
+        import polars as pl
+
+        def series(name: str, column: Any) -> Any:
+            # Repeating polars' own strings is many times quicker than converting each row's.
+            coded = hasattr(column, "dictionary")
+            return (
+                pl.Series(name, column.dictionary).gather(pl.Series(column.indices))
+                if coded
+                else pl.Series(name, column)
+            )
+
+        frame = pl.DataFrame([series(name, table[name].chunk(0)) for name in table.column_names])
+        return frame.lazy() if self._lazy else frame
+
+
+def quoted_name(name: str) -> str:
+    """A column's or table's name as SQL that can mean nothing else."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+class DuckDBRelation(Source):
+    def __init__(self, relation: Any, connection: Any = None) -> None:
+        """`connection`, if given, is kept open for as long as the table lives."""
+        self._relation, self._connection = relation, connection
+        self.names = list(relation.columns)
+
+    def _fetch(self, relation: Any) -> ArrowTable:
+        import duckdb
+
+        try:
+            return ArrowTable(relation.to_arrow_table())
+        except duckdb.Error as error:
+            raise InputError(f"DuckDB cannot read the table: {error}") from error
+
+    @cached_property
+    def _empty(self) -> ArrowTable:
+        return self._fetch(self._relation.limit(0))
+
+    def kind(self, name: str) -> Kind:
+        return self._empty.kind(name)
+
+    def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        return self._fetch(self._relation.project(", ".join(map(quoted_name, roles)))).collect(roles)
+
+    def like(self, table: pa.Table) -> Any:
+        import duckdb
+
+        return super().like(table) if self.inputs else duckdb.from_arrow(super().like(table))

@@ -1,0 +1,145 @@
+"""The one interface behind which every kind of table is read."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from calibrank.base.errors import ColumnNotFoundError, InputError
+from calibrank.sources.build import decoded
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from calibrank.base.input_file import InputFile
+
+T = TypeVar("T")
+Kind = Literal["number", "text", "other"]
+Role = Literal["number", "text", "any"]
+
+_MOST_NAMES_SHOWN = 30
+
+
+def show_names(names: Sequence[str]) -> str:
+    """Names for a message: quoted, and cut short when there are many."""
+    shown = ", ".join(map(repr, names[:_MOST_NAMES_SHOWN]))
+    rest = len(names) - _MOST_NAMES_SHOWN
+    return f"{shown} and {rest:,} more" if rest > 0 else shown
+
+
+def _as_words(name: str) -> str:
+    return name.casefold().replace("_", " ")
+
+
+def arrow_kind(data_type: pa.DataType) -> Kind:
+    from pyarrow import types
+
+    if types.is_dictionary(data_type):
+        return arrow_kind(data_type.value_type)
+    if types.is_integer(data_type) or types.is_floating(data_type) or types.is_decimal(data_type):
+        return "number"
+    is_text = types.is_string(data_type) or types.is_large_string(data_type) or types.is_string_view(data_type)
+    return "text" if is_text else "other"
+
+
+@contextmanager
+def reading_file(name: str) -> Iterator[None]:
+    import pyarrow as pa
+
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        denied = isinstance(error, PermissionError | FileNotFoundError)
+        cause = f"{error.strerror}." if denied else f"it is damaged or cut short ({str(error).strip()})."
+        raise InputError(f"Cannot read {name}: {cause}") from error
+
+
+class Source(ABC):
+    """Named columns that are only touched when they are read."""
+
+    names: list[str]
+    """Column names in order. A frame may repeat one; `find` then refuses it."""
+
+    inputs: tuple[InputFile, ...] = ()
+    """The files behind the table; empty for one in memory."""
+
+    selection: Mapping[str, str] = MappingProxyType({})
+    """The sheet or database table that was read, for the provenance."""
+
+    streamed = False
+    """Whether the table is large enough that `reduce` should be used rather than `read`."""
+
+    @abstractmethod
+    def kind(self, name: str) -> Kind:
+        """What a column holds, as far as the schema or the head of the file shows. Bool is "other"."""
+
+    @abstractmethod
+    def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        """The named columns, in a form that `calibrank.sources.columns` accepts.
+
+        Names are exact, as `find` returns them. Roles matter to formats without types: "text" keeps the cells as
+        written, "number" refuses any other text, and "any" gives numbers if every cell is one, else text, with the
+        marks for a missing value as nulls either way.
+        """
+
+    def reduce(
+        self,
+        roles: Mapping[str, Role],
+        job: Callable[[dict[str, Any]], T],
+        merge: Callable[[T, T], T],
+        *,
+        partition_by: str | None = None,
+    ) -> T:
+        """`job` on the columns of each batch of rows, with the results merged. A table in memory is one batch.
+
+        With `partition_by`, rows that have the same text in that column are in the same batch.
+        """
+        return job(self.collect(roles))
+
+    def in_batches_of(self, rows: int) -> Source:
+        """This table, with batches of about `rows` if they would be smaller: for a job that is costly to set up."""
+        return self
+
+    def for_repeats(self, gene: str, score: str) -> Source | None:
+        """This table, arranged so that `reduce` finds all rows with one id in one batch, if it can be."""
+        return None
+
+    def reading(self) -> AbstractContextManager[None]:
+        """A context in which a library's failure to read this table becomes an error that names its file."""
+        return reading_file(self.inputs[0].name if len(self.inputs) == 1 else "the table")
+
+    def like(self, table: pa.Table) -> Any:
+        """A result table as the kind that the caller gave. Dictionary columns become plain text."""
+        return decoded(table)
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(self.names)
+
+    def lookup(self, name: str) -> str | None:
+        """The exact name of the column meant by `name`, ignoring case, outer spaces and underscores if need be."""
+        name = str(name)
+        matches = [name] * self._name_counts[name]
+        for loosen in (str.casefold, _as_words):
+            matches = matches or [known for known in self.names if loosen(known.strip()) == loosen(name.strip())]
+        if len(matches) > 1:
+            raise InputError(f"More than one column answers to {name!r}: {show_names(matches)}. Rename all but one.")
+        return matches[0] if matches else None
+
+    def find(self, name: str) -> str:
+        """As `lookup`, for a column that must be there."""
+        found = self.lookup(name)
+        if found is not None:
+            return found
+        from difflib import get_close_matches
+
+        close = get_close_matches(str(name), self.names, n=1)
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        raise ColumnNotFoundError(f"There is no column {name!r}.{hint} The columns are {show_names(self.names)}.")

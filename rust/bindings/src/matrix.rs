@@ -1,0 +1,7 @@
+//! Gene sets scored in matrices.
+
+use pyo3::prelude::*;
+
+pub fn register(_: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}

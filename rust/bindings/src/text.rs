@@ -1,0 +1,7 @@
+//! Delimited text.
+
+use pyo3::prelude::*;
+
+pub fn register(_: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! Variant keys, score files and clinical evidence.
+
+use pyo3::prelude::*;
+
+pub fn register(_: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Local likelihood ratios of a score, and the thresholds that follow from them.

@@ -1,0 +1,1 @@
+//! Rows in groups: their ranks, and where the true ones stand.

@@ -1,0 +1,5 @@
+//! Scores that are made of layers of evidence.
+
+mod composite;
+
+pub use composite::composite;

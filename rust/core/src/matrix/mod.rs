@@ -1,0 +1,1 @@
+//! Gene sets scored in each row of a matrix.

@@ -1,0 +1,1 @@
+//! Variant keys, and the join of a score file with labelled variants.
