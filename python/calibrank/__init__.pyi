@@ -1,4 +1,8 @@
 from . import usher as usher
+from .analyses.benchmark.result import Benchmark as Benchmark
+from .analyses.benchmark.validate import benchmark_scores as benchmark_scores
+from .analyses.evidence.result import EvidenceThresholds as EvidenceThresholds
+from .analyses.evidence.thresholds import evidence_thresholds as evidence_thresholds
 from .analyses.many.validate import ManyValidation as ManyValidation
 from .analyses.many.validate import many_report as many_report
 from .analyses.many.validate import validate_many as validate_many
@@ -31,6 +35,8 @@ from .analyses.ranking.result import RankingComparison as RankingComparison
 from .analyses.ranking.result import RankingValidation as RankingValidation
 from .analyses.ranking.validate import compare_rankings as compare_rankings
 from .analyses.ranking.validate import validate_ranking as validate_ranking
+from .analyses.sets.result import SetScores as SetScores
+from .analyses.sets.score import score_sets as score_sets
 from .base.errors import CalibrankError as CalibrankError
 from .base.errors import CalibrankWarning as CalibrankWarning
 from .base.errors import ColumnNotFoundError as ColumnNotFoundError
@@ -55,6 +61,7 @@ from .metrics.discrimination import average_precision as average_precision
 from .metrics.discrimination import compare_auc as compare_auc
 from .metrics.discrimination import roc_auc as roc_auc
 from .metrics.discrimination import roc_auc_interval as roc_auc_interval
+from .metrics.rank import rank as rank
 from .metrics.ranks import percent_rank as percent_rank
 from .metrics.ranks import recall_at_k as recall_at_k
 from .resampling.bootstrap import bootstrap_metrics as bootstrap_metrics
