@@ -31,6 +31,9 @@ class Numbers:
         """The keys of two columns compare only if this is the same."""
 
     def oriented(self, higher_is_better: bool) -> Numbers: ...
+    def absolute(self) -> Numbers:
+        """The same column, read without its signs."""
+
     def where_labelled(self, labels: Numbers) -> Numbers:
         """The same column, with keys only where there is a label."""
 

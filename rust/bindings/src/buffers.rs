@@ -1,5 +1,7 @@
 //! `NumPy` and Arrow memory as the core's chunks. Nothing is copied, and each chunk keeps its owner alive.
 
+use arrow_array::ffi::{FFI_ArrowArray, from_ffi};
+use arrow_array::ffi_stream::ArrayStreamReader;
 use arrow_buffer::Buffer;
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
@@ -7,9 +9,9 @@ use bytes::Bytes;
 use calibrank_core::column::{NumberChunk, NumberType, Numbers, TextChunk, TextLayout, Texts, Validity, Values};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3_arrow::PyArrayReader;
-use pyo3_arrow::input::AnyArray;
+use pyo3::types::PyCapsule;
 
 pub type NumpyArray<'py> = Bound<'py, PyUntypedArray>;
 
@@ -26,8 +28,9 @@ impl AsRef<[u8]> for NumpyMemory {
             return &[];
         }
         // SAFETY: the range spans the array's elements, and NumPy neither frees nor moves them while we hold a
-        // reference. Another thread may still write to them. The kernels read each value once into their own buffers
-        // and check every index, so that can spoil an answer but cannot reach other memory.
+        // reference. As for every reader of NumPy's memory, nothing stops another thread from writing to it, which is
+        // the caller's data race. So that it can spoil only the answer, these bytes are never trusted: they are not
+        // viewed as a type with invalid values (`str`, `bool`), and every offset or index in them is checked in safe code.
         unsafe { std::slice::from_raw_parts(self.address as *const u8, self.len) }
     }
 }
@@ -83,11 +86,26 @@ fn shared(buffer: &Buffer) -> Bytes {
 }
 
 /// The chunks of an Arrow column, or `None` if its type is one that only its own library knows.
-pub fn arrow_chunks(column: &Bound<PyAny>) -> Option<Vec<ArrayData>> {
+#[expect(unsafe_code, reason = "Arrow's C interface hands over pointers")]
+pub fn arrow_chunks(column: &Bound<PyAny>) -> PyResult<Option<Vec<ArrayData>>> {
+    let py = column.py();
     // Streams are tried first, because asking a polars Series for the other interface is slow.
-    let stream = column.extract::<PyArrayReader>().map(AnyArray::Stream);
-    let chunked = stream.or_else(|_| column.extract::<AnyArray>()).ok()?.into_chunked_array().ok()?;
-    Some(chunked.chunks().iter().map(|chunk| chunk.to_data()).collect())
+    let chunks = if let Some(export) = column.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
+        let capsule = export.call0()?.cast_into::<PyCapsule>()?;
+        let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+        // SAFETY: by the PyCapsule interface, a capsule of this name holds a stream that its consumer may move out.
+        let chunks = unsafe { ArrayStreamReader::from_raw(stream.cast().as_ptr()) };
+        chunks.and_then(|chunks| chunks.map(|chunk| Ok(chunk?.to_data())).collect())
+    } else {
+        let (schema, array): (Bound<PyCapsule>, Bound<PyCapsule>) =
+            column.call_method0(intern!(py, "__arrow_c_array__"))?.extract()?;
+        let pointers = (array.pointer_checked(Some(c"arrow_array"))?, schema.pointer_checked(Some(c"arrow_schema"))?);
+        // SAFETY: likewise for an array, and for its schema, which lives as long as its capsule.
+        let chunk =
+            unsafe { from_ffi(FFI_ArrowArray::from_raw(pointers.0.cast().as_ptr()), pointers.1.cast().as_ref()) };
+        chunk.map(|chunk| vec![chunk])
+    };
+    Ok(chunks.ok())
 }
 
 fn arrow_validity(chunk: &ArrayData) -> Option<Validity> {

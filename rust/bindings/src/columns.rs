@@ -9,7 +9,7 @@ use pyo3::types::{PyList, PyString, PyTuple};
 use crate::buffers::{
     NumpyArray, arrow_chunks, arrow_number_chunk, arrow_text_chunk, numpy_mask, numpy_number_type, numpy_values,
 };
-use crate::call::{Array, copied, fill, run, to_python};
+use crate::call::{Array, copied, fill, guarded, run, to_python};
 use crate::objects::{collect_numbers, collect_texts, with_items};
 
 #[pyclass(frozen, module = "calibrank._core")]
@@ -35,7 +35,7 @@ impl Numbers {
 
     #[staticmethod]
     fn from_arrow(column: &Bound<PyAny>, name: &str) -> PyResult<Option<Self>> {
-        let chunks = arrow_chunks(column).and_then(|chunks| chunks.iter().map(arrow_number_chunk).collect());
+        let chunks = arrow_chunks(column)?.and_then(|chunks| chunks.iter().map(arrow_number_chunk).collect());
         chunks.map(|chunks| column::Numbers::new(name, chunks).map(Self).map_err(to_python)).transpose()
     }
 
@@ -64,6 +64,10 @@ impl Numbers {
 
     fn oriented(&self, higher_is_better: bool) -> Self {
         Self(self.0.oriented(higher_is_better))
+    }
+
+    fn absolute(&self) -> Self {
+        Self(self.0.absolute())
     }
 
     fn where_labelled(&self, labels: &Self) -> PyResult<Self> {
@@ -119,13 +123,13 @@ impl Texts {
 
     #[staticmethod]
     fn from_arrow(column: &Bound<PyAny>, name: &str) -> PyResult<Option<Self>> {
-        let chunks = arrow_chunks(column).and_then(|chunks| chunks.iter().map(arrow_text_chunk).collect());
+        let chunks = arrow_chunks(column)?.and_then(|chunks| chunks.iter().map(arrow_text_chunk).collect());
         chunks.map(|chunks| column::Texts::new(name, chunks).map(Self).map_err(to_python)).transpose()
     }
 
     #[staticmethod]
     fn from_objects(values: &Bound<PyList>, name: &str) -> PyResult<Self> {
-        collect_texts(name, values.iter().map(Some)).map(Self)
+        guarded(|| collect_texts(name, values.iter().map(Some))).map(Self)
     }
 
     #[staticmethod]
@@ -137,12 +141,21 @@ impl Texts {
         self.0.len()
     }
 
-    fn to_list<'py>(&self, py: Python<'py>) -> Vec<Option<Bound<'py, PyString>>> {
-        let mut strings = Vec::with_capacity(self.0.len());
-        self.0.for_each(0..self.0.len(), |text| {
-            strings.push((!text.bytes().is_empty()).then(|| PyString::new(py, &String::from_utf8_lossy(text.bytes()))));
-        });
-        strings
+    fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        // Grown by Python, whose own allocations fail with an exception where PyO3's constructors would panic.
+        let (strings, mut outcome) = (PyList::empty(py), Ok(()));
+        let append = |bytes: &[u8]| match bytes {
+            [] => strings.append(py.None()),
+            _ => strings.append(PyString::from_bytes(py, column::decode(bytes).as_bytes())?),
+        };
+        guarded(|| {
+            self.0.for_each(0..self.0.len(), |text| {
+                if outcome.is_ok() {
+                    outcome = append(text.bytes());
+                }
+            });
+            outcome.map(|()| strings.clone())
+        })
     }
 
     fn take(&self, py: Python, rows: PyReadonlyArray1<u32>) -> PyResult<Self> {
@@ -160,7 +173,7 @@ impl Texts {
 
     fn factorize<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, u32>, Bound<'py, PyTuple>)> {
         let (codes, distinct) = self.encode(py)?;
-        Ok((codes, PyTuple::new(py, distinct.to_list(py))?))
+        Ok((codes, distinct.to_list(py)?.as_sequence().to_tuple()?))
     }
 
     fn encode<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, u32>, Self)> {

@@ -2,12 +2,13 @@
 
 use calibrank_core::Scratch;
 use calibrank_core::column::{NumberType, Numbers, Texts};
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use calibrank_core::memory::{self, Grow};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString};
 
 use crate::buffers::NumpyArray;
-use crate::call::{InputError, copied, to_python};
+use crate::call::{InputError, copied, guarded, to_python};
 
 /// `None` stands for a masked row.
 pub trait Items<'py>: ExactSizeIterator<Item = Option<Bound<'py, PyAny>>> {}
@@ -37,16 +38,18 @@ pub fn collect_numbers<'py>(name: &str, items: impl Items<'py>) -> PyResult<Opti
 }
 
 pub fn collect_texts<'py>(name: &str, items: impl Items<'py>) -> PyResult<Texts> {
-    let (mut ends, mut data) = (Vec::with_capacity(items.len() + 1), Vec::with_capacity(items.len() * 12));
+    let (mut ends, mut data) = (memory::with_capacity(items.len() + 1), memory::with_capacity(items.len() * 12));
     ends.push(0);
     for (row, item) in items.enumerate() {
         if let Some(text) = item.as_ref().and_then(|item| item.cast_exact::<PyString>().ok()?.to_str().ok()) {
+            data.make_room(text.len());
             data.extend_from_slice(text.as_bytes());
         } else if let Some(other) = &item {
-            data.extend_from_slice(&other_text(other, name, row)?);
+            data.add_all(other_text(other, name, row)?);
         }
-        ends.push(data.len() as i64);
+        ends.add(data.len() as i64);
     }
+    data.make_room(16);
     Ok(Texts::owned(name, ends, data))
 }
 
@@ -78,10 +81,15 @@ pub fn with_items<'py, T>(
     mask: Option<&NumpyArray<'py>>,
     collect: impl FnOnce(&mut dyn Items<'py>) -> PyResult<T>,
 ) -> PyResult<T> {
+    // rust-numpy drops the remainder of a stride, so it would read the field of a record array between its pointers.
+    let regular =
+        values.is_aligned() && values.strides().iter().all(|stride| stride % size_of::<usize>() as isize == 0);
+    let values = if regular { values.clone().into_any() } else { values.call_method0("copy")? };
     let objects = values.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
     let objects = objects.as_array();
-    let mask =
-        mask.map(|mask| mask.extract::<PyReadonlyArray1<bool>>()).transpose()?.map(|mask| copied(&mask)).transpose()?;
-    let item = |row: usize| mask.as_ref().is_none_or(|mask| !mask[row]).then(|| objects[row].bind(values.py()).clone());
-    collect(&mut (0..objects.len()).map(item))
+    let flags = |mask: &NumpyArray| copied(&mask.call_method1("view", ("u1",))?.extract::<PyReadonlyArray1<u8>>()?);
+    let mask = mask.map(flags).transpose()?;
+    let item =
+        |row: usize| mask.as_ref().is_none_or(|mask| mask[row] == 0).then(|| objects[row].bind(values.py()).clone());
+    guarded(|| collect(&mut (0..objects.len()).map(item)))
 }

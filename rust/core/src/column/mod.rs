@@ -11,7 +11,7 @@ mod words;
 
 pub use keys::KeyBlock;
 pub use numbers::{NumberChunk, Numbers};
-pub use text::Text;
+pub use text::{Text, decode};
 pub use texts::{TextChunk, TextLayout, Texts};
 pub use values::{NO_SIGN, NumberType, Validity, Values, label};
 pub use words::WordBlock;

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use super::chunked::Chunked;
 use super::values::{Decoded, Element, NAN_KEY};
 use super::{BLOCK, KeyBlock, NumberType, Validity, Values, blocks, label};
+use crate::memory::{self, Grow};
 use crate::simd::{prefetch, vectorized};
 use crate::{Error, Result, Scratch};
 
@@ -27,6 +28,8 @@ pub struct Numbers {
     nullable: bool,
     /// All ones when lower scores are better. Keys are combined by XOR with it, so that a greater key is always better.
     flip: i64,
+    /// Whether values are read without their signs.
+    absolute: bool,
     /// Keys below this are raised to it.
     floor: i64,
     /// Labels, and the range of codes whose rows are kept when keys are read.
@@ -39,7 +42,16 @@ impl Numbers {
         let number_type = chunks.first().map_or(NumberType::F64, |chunk| chunk.values.number_type);
         let nullable = chunks.iter().any(|chunk| chunk.validity.is_some());
         let chunks = Chunked::new(name, chunks, |chunk| chunk.len)?;
-        Ok(Self { name: name.into(), number_type, chunks, nullable, flip: 0, floor: i64::MIN, filter: None })
+        Ok(Self {
+            name: name.into(),
+            number_type,
+            chunks,
+            nullable,
+            flip: 0,
+            absolute: false,
+            floor: i64::MIN,
+            filter: None,
+        })
     }
 
     /// A column that owns its values. `present` has a byte a row.
@@ -59,6 +71,7 @@ impl Numbers {
             chunks: Chunked::single(chunk, len),
             nullable,
             flip: 0,
+            absolute: false,
             floor: i64::MIN,
             filter: None,
         }
@@ -83,6 +96,12 @@ impl Numbers {
     #[must_use]
     pub fn oriented(&self, higher_is_better: bool) -> Self {
         Self { flip: if higher_is_better { 0 } else { -1 }, ..self.clone() }
+    }
+
+    /// The same column, whose keys and floats are those of the sizes of its values.
+    #[must_use]
+    pub fn absolute(&self) -> Self {
+        Self { absolute: self.number_type != NumberType::U64, ..self.clone() }
     }
 
     /// The same column, with all keys up to `floor` tied.
@@ -154,6 +173,9 @@ impl Numbers {
     pub fn floats<'a>(&self, rows: Range<usize>, buffer: &'a mut [f64]) -> &'a mut [f64] {
         let out = &mut buffer[..rows.len()];
         self.read(rows.start, out, f64::NAN);
+        if self.absolute {
+            vectorized!(out.iter_mut().for_each(|value| *value = value.abs()));
+        }
         out
     }
 
@@ -161,7 +183,11 @@ impl Numbers {
     #[inline]
     pub fn stored(&self, rows: Range<usize>, number_type: NumberType) -> Option<&[[u8; 8]]> {
         let (NumberChunk { values, validity, len }, row) = self.chunks.locate(rows.start);
-        let plain = values.number_type == number_type && values.stride == 8 && !values.swapped && validity.is_none();
+        let plain = values.number_type == number_type
+            && values.stride == 8
+            && !values.swapped
+            && validity.is_none()
+            && !self.absolute;
         (plain && row + rows.len() <= *len).then(|| &values.data[values.offset(row)..].as_chunks().0[..rows.len()])
     }
 
@@ -207,7 +233,10 @@ impl Numbers {
             vectorized!([start, end] present.iter_mut().zip(&*codes).for_each(|(flag, &code)| *flag &= u8::from((start <= code) & (code < end))));
             block.complete = false;
         }
-        let Self { flip, floor, .. } = *self;
+        let Self { flip, floor, number_type, .. } = *self;
+        if self.absolute {
+            vectorized!([number_type] keys.iter_mut().for_each(|key| *key = number_type.key_of_size(*key)));
+        }
         if flip != 0 || floor != i64::MIN {
             vectorized!([flip, floor] keys.iter_mut().for_each(|key| *key = floor.max(*key ^ flip)));
         }
@@ -229,7 +258,7 @@ impl Numbers {
     }
 
     pub fn float(&self, row: usize) -> f64 {
-        self.get(row).unwrap_or(f64::NAN)
+        self.get(row).map_or(f64::NAN, |value: f64| if self.absolute { value.abs() } else { value })
     }
 
     #[inline]
@@ -241,6 +270,7 @@ impl Numbers {
         }
         self.get(row)
             .filter(|&key| key != NAN_KEY || !self.number_type.is_float())
+            .map(|key| if self.absolute { self.number_type.key_of_size(key) } else { key })
             .map(|key: i64| self.floor.max(key ^ self.flip))
     }
 
@@ -268,9 +298,10 @@ impl Numbers {
 
     /// The keys of all rows that are not missing.
     pub fn present_keys(&self) -> Vec<i64> {
-        let (mut keys, mut block) = (Vec::with_capacity(self.len().min(1 << 20)), KeyBlock::default());
+        let (mut keys, mut block) = (memory::with_capacity(self.len().min(1 << 20)), KeyBlock::default());
         for rows in blocks(0..self.len()) {
             self.keys(rows, &mut block);
+            keys.make_room(block.len);
             keys.extend_from_slice(block.compact());
         }
         keys

@@ -54,7 +54,46 @@ pub(super) fn load_short<const N: usize>(bytes: &[u8]) -> [u8; N] {
     std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
 }
 
+/// Whether `bytes` is one of the characters beyond ASCII that Unicode counts as white space.
+fn is_wide_space(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [0xc2, 0x85 | 0xa0]
+            | [0xe1, 0x9a, 0x80]
+            | [0xe2, 0x80, 0x80..=0x8a | 0xa8 | 0xa9 | 0xaf]
+            | [0xe2, 0x81, 0x9f]
+            | [0xe3, 0x80, 0x80]
+    )
+}
+
+/// Works on bytes, since a `str` must not change once it is checked and another thread may write to these.
 #[cold]
-fn trim(bytes: &[u8]) -> &[u8] {
-    str::from_utf8(bytes).map_or(bytes.trim_ascii(), |text| text.trim().as_bytes())
+fn trim(mut bytes: &[u8]) -> &[u8] {
+    let is_space = |part: &[u8]| matches!(part, [9..=13 | b' ']) || is_wide_space(part);
+    while let Some(width) = (1..=bytes.len().min(3)).find(|&width| is_space(&bytes[..width])) {
+        bytes = &bytes[width..];
+    }
+    while let Some(kept) = (bytes.len().saturating_sub(3)..bytes.len()).find(|&kept| is_space(&bytes[kept..])) {
+        bytes = &bytes[..kept];
+    }
+    bytes
+}
+
+/// Borrowed bytes as text, with U+FFFD for what is not UTF-8. They are copied before they are checked, because another
+/// thread may write to them, and a `str` that changed after its check would be read out of bounds.
+#[expect(clippy::disallowed_methods, reason = "the bytes are a private copy")]
+pub fn decode(bytes: &[u8]) -> String {
+    String::from_utf8(crate::memory::copied(bytes))
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn trimming_bytes_agrees_with_trimming_text() {
+        for character in (0..0x3100).filter_map(char::from_u32) {
+            let text = format!("{character} {character}x{character}\t{character}");
+            assert_eq!(super::trim(text.as_bytes()), text.trim().as_bytes(), "{character:?}");
+        }
+    }
 }

@@ -62,6 +62,12 @@ impl NumberType {
         }
     }
 
+    /// The key of the size of the value that has this key. The type must not be `U64`.
+    #[inline(always)]
+    pub(super) fn key_of_size(self, key: i64) -> i64 {
+        if self.is_float() { key ^ (key >> 63) } else { key.saturating_abs() }
+    }
+
     /// The bits, in the widened type, of the value that has this key.
     #[inline(always)]
     pub(super) fn bits_of_key(self, key: i64) -> i64 {

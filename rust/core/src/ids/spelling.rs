@@ -40,7 +40,7 @@ pub(super) fn stem(id: &[u8]) -> &[u8] {
 
 /// The form that all spellings of an id share.
 pub fn loose_form(id: &[u8]) -> String {
-    String::from_utf8_lossy(stem(id)).to_lowercase()
+    crate::column::decode(stem(id)).to_lowercase()
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ const WITHIN_BITS: u32 = 32 - ZONE_BITS;
 
 /// A range of keys, stretched over 64 bits. Keys beyond it count as its ends.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub(crate) struct Span {
     low: i64,
     high: i64,
     shift: u32,
@@ -20,12 +20,12 @@ pub(super) struct Span {
 
 impl Span {
     /// `low` must be below `high`.
-    pub(super) fn new(low: i64, high: i64) -> Self {
+    pub(crate) fn new(low: i64, high: i64) -> Self {
         Self { low, high, shift: high.abs_diff(low).leading_zeros() }
     }
 
     #[inline(always)]
-    pub(super) fn prefix(self, key: i64) -> u32 {
+    pub(crate) fn prefix(self, key: i64) -> u32 {
         ((key.max(self.low).min(self.high).wrapping_sub(self.low) as u64) << self.shift >> 32) as u32
     }
 
@@ -39,7 +39,7 @@ impl Span {
     }
 
     /// Writes which of `n_cells` equal cells each key lies in.
-    pub(super) fn cells(self, n_cells: usize, keys: &[i64], cells: &mut [u32]) {
+    pub(crate) fn cells(self, n_cells: usize, keys: &[i64], cells: &mut [u32]) {
         let (span, scale) = (self, (((n_cells as u64) << 32) / (u64::from(self.prefix(self.high)) + 1)) as u32);
         vectorized!([span, scale] {
             for (cell, &key) in cells.iter_mut().zip(keys) {
@@ -49,18 +49,18 @@ impl Span {
     }
 }
 
-pub(super) struct Cells {
+pub(crate) struct Cells {
     span: Span,
     /// For each zone, the intercept and slope of the line that leads from a prefix to a cell. The slope is its number
     /// of cells. `None` if the keys are so evenly spread that one zone will do.
     zones: Option<Box<[[u32; 2]; 1 << ZONE_BITS]>>,
     /// No key has a higher cell than this.
-    pub(super) last: usize,
+    pub(crate) last: usize,
 }
 
 impl Cells {
     /// The first of the `sorted` keys must be below the last.
-    pub(super) fn new(sorted: &[i64], cells_per_key: usize) -> Self {
+    pub(crate) fn new(sorted: &[i64], cells_per_key: usize) -> Self {
         let span = Span::new(sorted[0], sorted[sorted.len() - 1]);
         let eighth = |at: usize| sorted[at * (sorted.len() - 1) / 8];
         let uneven = (0..8).any(|at| eighth(at + 1).abs_diff(eighth(at)) < span.high.abs_diff(span.low) / 16);
@@ -82,7 +82,7 @@ impl Cells {
     /// Calls `visit` with the cell of each key and its entry of `out`. A greater key never has a lower cell.
     /// `keys` is at most a block long.
     #[inline(always)]
-    pub(super) fn visit<T>(&self, keys: &[i64], out: &mut [T], mut visit: impl FnMut(u32, &mut T)) {
+    pub(crate) fn visit<T>(&self, keys: &[i64], out: &mut [T], mut visit: impl FnMut(u32, &mut T)) {
         let (span, found) = (self.span, &mut [0; BLOCK][..keys.len()]);
         let Some(zones) = self.zones.as_deref() else {
             span.cells(self.last, keys, found);

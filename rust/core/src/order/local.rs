@@ -16,12 +16,12 @@ const FEW: usize = 24;
 
 /// Rows below a key in the low half, and rows at or below it in the high half.
 #[inline(always)]
-pub(super) fn pack(below: usize, at_or_below: usize) -> i64 {
+pub(crate) fn pack(below: usize, at_or_below: usize) -> i64 {
     (at_or_below << 32 | below) as i64
 }
 
 #[derive(Default)]
-pub(super) struct Ranker {
+pub(crate) struct Ranker {
     places: Vec<u32>,
     cursors: Vec<u32>,
     by_cell: Vec<i64>,
@@ -32,7 +32,7 @@ pub(super) struct Ranker {
 
 impl Ranker {
     /// Replaces each key with its [`pack`]ed counts, given that `base` rows lie below them all.
-    pub(super) fn rank(&mut self, keys: &mut [i64], base: usize) {
+    pub(crate) fn rank(&mut self, keys: &mut [i64], base: usize) {
         let len = keys.len();
         let (low, high) = vectorized!(keys.iter().fold((i64::MAX, i64::MIN), |(l, h), &key| (l.min(key), h.max(key))));
         if low >= high {
@@ -103,7 +103,7 @@ impl Ranker {
     }
 
     /// The sorted distinct keys, and how often each occurs.
-    pub(super) fn distinct(&mut self, keys: &[i64]) -> (&[i64], &[u32]) {
+    pub(crate) fn distinct(&mut self, keys: &[i64]) -> (&[i64], &[u32]) {
         let mut packed = std::mem::take(&mut self.packed);
         packed.clear();
         packed.extend_from_slice(keys);

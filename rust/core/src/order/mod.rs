@@ -1,11 +1,11 @@
 //! Where scores stand among one another. Everything here works on keys, where greater is better.
 
-mod cells;
+pub(crate) mod cells;
 mod count;
 mod grid;
 mod ladder;
 mod leaders;
-mod local;
+pub(crate) mod local;
 pub(crate) mod partition;
 #[cfg(target_arch = "x86_64")]
 mod prefixes;
@@ -20,6 +20,7 @@ mod tree;
 #[cfg(target_arch = "x86_64")]
 mod tree_avx512;
 
+pub(crate) use count::Histogram;
 pub use count::{Standing, Ties, count_slots, rungs_of, standings_of_slots};
 pub use ladder::Ladder;
 pub(crate) use leaders::Leaders;

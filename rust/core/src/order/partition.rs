@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::count::Histogram;
+use super::Histogram;
 use crate::column::{BLOCK, blocks};
 use crate::scratch::reuse;
 use crate::simd::{prefetch, unrolled, vectorized};

@@ -8,7 +8,7 @@ use crate::random::Draws;
 const SAMPLES_PER_BUCKET: usize = 8;
 
 /// Gives each row a slot, numbered as a [`Ladder`]'s are: the rows of an odd slot all tie, and the last is for the missing.
-pub(super) enum Splitter {
+pub(crate) enum Splitter {
     /// A bucket is a few cells, so no key is compared with another. It uses only the even slots.
     Smooth(Cells),
     /// For scores that are tied or clustered. One that many rows share becomes a rung, with a slot to itself.
@@ -16,7 +16,7 @@ pub(super) enum Splitter {
 }
 
 impl Splitter {
-    pub(super) fn new(scores: &Numbers, rows_per_bucket: usize) -> Self {
+    pub(crate) fn new(scores: &Numbers, rows_per_bucket: usize) -> Self {
         let buckets = (scores.len() / rows_per_bucket).next_power_of_two().clamp(32, 1024);
         let mut sample = sample_keys(scores, buckets * SAMPLES_PER_BUCKET);
         sample.sort_unstable();
@@ -29,7 +29,7 @@ impl Splitter {
         Self::Sampled(Ladder::new(&rungs, scores.len()))
     }
 
-    pub(super) fn missing_slot(&self) -> usize {
+    pub(crate) fn missing_slot(&self) -> usize {
         match self {
             Self::Smooth(cells) => 2 * bucket(cells.last as u32) as usize + 1,
             Self::Sampled(ladder) => ladder.missing_slot(),
@@ -37,7 +37,7 @@ impl Splitter {
     }
 
     /// Writes the slot of each row of a block.
-    pub(super) fn slots(&self, block: &KeyBlock, slots: &mut [u32]) {
+    pub(crate) fn slots(&self, block: &KeyBlock, slots: &mut [u32]) {
         match self {
             Self::Smooth(cells) => cells.visit(block.keys(), slots, |cell, slot| *slot = 2 * bucket(cell)),
             Self::Sampled(ladder) => ladder.slots(block.keys(), slots),
