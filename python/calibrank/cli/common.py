@@ -141,10 +141,10 @@ def _content(result: Any, kind: str, path: str) -> bytes:
 
 
 def _deliver(result: Result, paths: dict[str, str]) -> None:
-    from calibrank.base.output import refuse_overwriting, write_whole
+    from calibrank.base.output import check_destination, write_whole
 
     for path in set(paths.values()) - {"-"}:
-        refuse_overwriting(path, result.provenance.inputs if result.provenance else ())
+        check_destination(path, result.provenance.inputs if result.provenance else ())
     contents = {path: _content(result, kind, path) for kind, path in paths.items()}
     printed = contents.pop("-", None)
     for path, content in contents.items():
