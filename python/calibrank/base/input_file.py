@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from stat import S_ISREG
+from typing import Any
+
+from calibrank.base.errors import InputError
 
 # Below this size hashing is too quick to be worth putting off.
 _EAGER_HASH_BYTES = 1 << 24
+
+
+def shown_name(name: str) -> str:
+    """A file's name as text that can be written anywhere, even if its bytes are not UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
 
 
 class InputFile(Mapping[str, str | None]):
@@ -17,35 +27,75 @@ class InputFile(Mapping[str, str | None]):
     by then, `sha256` is None rather than the hash of something else.
     """
 
-    def __init__(self, path: Path | None, content: bytes | None = None, name: str | None = None) -> None:
-        """Describe the file at `path`, or `content` if that was read from a stream (`path` None: standard input)."""
-        self.name = name or ("standard input" if path is None else path.name)
+    def __init__(
+        self,
+        path: Path | None,
+        status: os.stat_result | None = None,
+        *,
+        sha256: str | None = None,
+        name: str | None = None,
+        folders: tuple[Path, ...] = (),
+    ) -> None:
+        """`path` is None for standard input. `status` is that of the handle that was read, if one was.
+
+        `folders` are those that were read as one table with this file in it.
+        """
+        self.name = shown_name(name or ("standard input" if path is None else path.name))
         self.path = None if path is None else path.resolve()
         self.notes: list[str] = []
         """What its reader skipped or took as a header, in phrases such as "line 3 is the header". Reports show them."""
-        self._content = content
-        self._state = self._current_state()
-        # One file of a folder is part of something large.
-        if content is not None or (name is None and self._state and self._state[0] <= _EAGER_HASH_BYTES):
+        self._folders = folders
+        status = status or (None if path is None else path.stat())
+        is_file = status is not None and S_ISREG(status.st_mode)
+        self._inode = (status.st_dev, status.st_ino) if status and is_file else None
+        self._version = (status.st_size, status.st_mtime_ns) if status and is_file else None
+        if sha256 is not None:
+            self.sha256 = sha256
+        elif not folders and self._version and self._version[0] <= _EAGER_HASH_BYTES:
             _ = self.sha256
 
-    def _current_state(self) -> tuple[int, int] | None:
-        if self.path is None or not self.path.is_file():
-            return None
-        status = self.path.stat()
-        return status.st_size, status.st_mtime_ns
+    def note(self, phrase: str) -> None:
+        if phrase not in self.notes:
+            self.notes.append(phrase)
+
+    def _is(self, status: os.stat_result) -> bool:
+        same_inode = self._inode in (None, (status.st_dev, status.st_ino))
+        return same_inode and self._version == (status.st_size, status.st_mtime_ns)
+
+    def refuse_if_changed(self, descriptor: int | None = None) -> None:
+        """Raise unless the open file, or else the one at the path, is the one that was first seen, unchanged."""
+        if self.path is None or self._version is None:
+            return
+        if not self._is(self.path.stat() if descriptor is None else os.fstat(descriptor)):
+            raise InputError(f"{self.name} changed after it was opened. Run again when nothing is writing to it.")
+
+    def covers(self, path: str | os.PathLike[str]) -> bool:
+        """Whether writing to `path` would replace this file, by any name or link, or add to its folder's table."""
+        target = Path(os.path.realpath(path))
+        if any(target.is_relative_to(folder) for folder in self._folders):
+            return True
+        try:
+            status = target.stat()
+        except OSError:
+            return False
+        return S_ISREG(status.st_mode) and (target == self.path or (status.st_dev, status.st_ino) == self._inode)
 
     @cached_property
     def sha256(self) -> str | None:
         import hashlib
 
-        if self._content is not None:
-            content, self._content = self._content, None
-            return hashlib.sha256(content).hexdigest()
-        if self.path is None or self._state is None or self._state != self._current_state():
+        if self.path is None or self._version is None:
             return None
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        try:
+            with self.path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+                return digest if self._is(os.fstat(file.fileno())) else None
+        except OSError:
+            return None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Another machine numbers its devices differently.
+        return vars(self) | {"_inode": None}
 
     def __getitem__(self, key: str) -> str | None:
         if key not in ("name", "sha256"):

@@ -2,10 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from calibrank.base.errors import ColumnNotFoundError, InputError
+from calibrank.sources.columns import texts_in
+from calibrank.sources.open import open_source
 from calibrank.sources.source import Kind, Source, show_names
+
+if TYPE_CHECKING:
+    from calibrank._core import Texts
+    from calibrank.data.genes.aliases import AliasTable
+    from calibrank.data.genes.sets import GeneSet
+
+_FIRST_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class OpenedRanking:
+    """A ranking and its controls, after each has settled what was in doubt about the other."""
+
+    source: Source
+    gene: str
+    sets: list[GeneSet]
+    aliases: AliasTable | None
+
+    @cached_property
+    def first_ids(self) -> Texts:
+        """The ids of the first rows: all of them in a table of genes."""
+        return texts_in(self.source.head({self.gene: "text"}, _FIRST_ROWS), self.gene)
+
+
+def open_ranking(
+    table: Any,
+    sets: Sequence[GeneSet],
+    *,
+    gene: str | None = None,
+    aliases: Any = None,
+    taken: Collection[str | None] = (),
+    higher_is_better: object = True,
+) -> OpenedRanking:
+    """Open a table, scores by gene (a Series or a dict), or a bare list of genes with the best first.
+
+    `taken` are the names that the caller gave for other columns, such as the scores.
+    """
+    source = open_source(table)
+    if aliases is not None:
+        from calibrank.data.genes.aliases import as_alias_table
+
+        aliases = as_alias_table(aliases)
+    others = [found for name in taken if name is not None and (found := source.lookup(name))]
+    return OpenedRanking(source, gene_column(source, gene, others), list(sets), aliases)
 
 
 class _NoDefaultColumnError(ColumnNotFoundError, InputError):

@@ -82,6 +82,38 @@ def texts_in(columns: Mapping[str, Any], name: str) -> Texts:
     return as_texts(columns[name], f"column {name!r}")
 
 
+def first_rows(column: Any, rows: int) -> Any:
+    if isinstance(column, Numbers | Texts):
+        return column.take(np.arange(min(rows, len(column)), dtype=np.uint32))
+    if library_of(column) == "pandas":
+        return getattr(column, "iloc", column)[:rows]
+    return (column if hasattr(column, "__getitem__") else _to_arrow(column, "the column"))[:rows]
+
+
+def refuse_misaligned(columns: Mapping[str, Any]) -> None:
+    """Raise if two pandas Series have the same labels in different orders, since position would pair other rows."""
+    labelled = [
+        (name, column.index)
+        for name, column in columns.items()
+        if library_of(column) == "pandas" and hasattr(type(column), "iloc")
+    ]
+    orders: list[tuple[str, Any]] = []
+    for name, index in labelled:
+        if any(index.equals(known) for _, known in orders):
+            continue
+        for other, known in orders:
+            if len(index) == len(known) and index.nlevels == known.nlevels and _same_labels(index, known):
+                raise InputError(
+                    f"{other} and {name} are pandas Series with the same labels in different orders. To pair them by "
+                    "label, align them first: second.reindex(first.index). To pair them by position, pass .to_numpy()."
+                )
+        orders.append((name, index))
+
+
+def _same_labels(first: Any, second: Any) -> bool:
+    return bool(first.isin(second).all() and second.isin(first).all())
+
+
 def rows_by_code(codes: NDArray[np.uint32], n_codes: int) -> list[NDArray[np.uint32]]:
     """For each code from `Texts.factorize`, the rows that have it."""
     clipped = np.minimum(codes, n_codes)

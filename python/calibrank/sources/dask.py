@@ -43,7 +43,7 @@ class DaskTable(Source):
         return table
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        raise InputError("This needs whole columns in memory, which a Dask frame is not. Call .compute() on it first.")
+        return open_source(self._select(roles).compute()).collect(roles)
 
     def like(self, table: pa.Table) -> Any:
         import dask.dataframe as dd
@@ -57,16 +57,27 @@ class DaskTable(Source):
         task = dask.delayed(partial(_run, job, roles), name="calibrank", pure=False)
         return [task(part) for part in self._select(roles).to_delayed()]
 
-    def reduce(
+    def head(self, roles: Mapping[str, Role], rows: int) -> dict[str, Any]:
+        return open_source(self._select(roles).partitions[0].compute()).head(roles, rows)
+
+    def _reduce_batches(
+        self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
+    ) -> T:
+        return merge_tasks(self.delayed(roles, job), merge)
+
+    def partitioned(self, roles: Mapping[str, Role], by: str) -> Source:
+        return self._derived(self.together(by, list(roles))._frame.persist())
+
+    def reduce_columns(
         self,
-        roles: Mapping[str, Role],
+        shared: Mapping[str, Role],
+        each: Mapping[str, Role],
         job: Callable[[dict[str, Any]], T],
         merge: Callable[[T, T], T],
-        *,
-        partition_by: str | None = None,
     ) -> T:
-        table = self if partition_by is None else self.together(partition_by, list(roles))
-        return merge_tasks(table.delayed(roles, job), merge)
+        items = list(each.items())
+        groups = [{**shared, **dict(items[at : at + 64])} for at in range(0, len(items), 64)]
+        return merge_tasks([self.whole(list(roles)).delayed(roles, job)[0] for roles in groups], merge)
 
     def together(self, column: str, names: list[str]) -> DaskTable:
         """These columns, shuffled so that rows with the same text in `column` are in one partition."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from calibrank.base.errors import InputError
-from calibrank.sources.columns import column_kind
+from calibrank.sources.columns import column_kind, refuse_misaligned
 from calibrank.sources.source import Kind, Role, Source, arrow_kind
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class ColumnMapping(Source):
         if len(set(lengths.values())) > 1:
             shown = ", ".join(f"{name!r} has {length:,}" for name, length in lengths.items())
             raise InputError(f"The columns must have the same number of rows, but {shown}.")
+        refuse_misaligned({f"column {name!r}": column for name, column in columns.items()})
         return columns
 
 

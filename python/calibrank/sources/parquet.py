@@ -76,18 +76,11 @@ class StreamableTable(Source):
         table._batches_together = max(rows // BATCH_ROWS, 1)
         return table
 
-    def reduce(
-        self,
-        roles: Mapping[str, Role],
-        job: Callable[[dict[str, Any]], T],
-        merge: Callable[[T, T], T],
-        *,
-        partition_by: str | None = None,
+    def _reduce_batches(
+        self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
     ) -> T:
         import pyarrow as pa
 
-        if not self.streamed or partition_by is not None:
-            return super().reduce(roles, job, merge)
         nothing = job(self._empty.collect(roles))
 
         def run(piece: Piece) -> T:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -20,7 +21,19 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Kind = Literal["number", "text", "other"]
-Role = Literal["number", "text", "any"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The role of a column of two labels, of which the caller has named one as the event.
+
+    It is read as "any", but the other label is never taken for a missing value, even if it is `-` or `None`.
+    """
+
+    event: str
+
+
+Role = Literal["number", "text", "any"] | Outcome
 
 _MOST_NAMES_SHOWN = 30
 
@@ -74,7 +87,7 @@ class Source(ABC):
     """The sheet or database table that was read, for the provenance."""
 
     streamed = False
-    """Whether the table is large enough that `reduce` should be used rather than `read`."""
+    """Whether `reduce` takes the table in several batches. If not, `collect` costs no more."""
 
     @abstractmethod
     def kind(self, name: str) -> Kind:
@@ -89,6 +102,12 @@ class Source(ABC):
         marks for a missing value as nulls either way.
         """
 
+    def head(self, roles: Mapping[str, Role], rows: int) -> dict[str, Any]:
+        """As `collect`, for at most so many of the first rows."""
+        from calibrank.sources.columns import first_rows
+
+        return {name: first_rows(column, rows) for name, column in self.collect(roles).items()}
+
     def reduce(
         self,
         roles: Mapping[str, Role],
@@ -99,9 +118,38 @@ class Source(ABC):
     ) -> T:
         """`job` on the columns of each batch of rows, with the results merged. A table in memory is one batch.
 
-        With `partition_by`, rows that have the same text in that column are in the same batch.
+        Jobs run side by side, and may be run again or on no rows. `merge` gets neighbours in the order of their rows,
+        and may change and return its first argument. For Dask, both must pickle. With `partition_by`, rows that have
+        the same text in that column are in the same batch.
         """
-        return job(self.collect(roles))
+        if partition_by is not None:
+            return self.partitioned(roles, partition_by).reduce(roles, job, merge)
+        return self._reduce_batches(roles, job, merge) if self.streamed else job(self.collect(roles))
+
+    def _reduce_batches(
+        self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
+    ) -> T:
+        raise NotImplementedError
+
+    def partitioned(self, roles: Mapping[str, Role], by: str) -> Source:
+        """These columns, with all rows that have the same text in `by` in one batch: for several passes."""
+        from calibrank.sources.frames import ColumnMapping
+
+        if not self.streamed:
+            return self
+        table = ColumnMapping(self.collect(roles))
+        table.inputs = self.inputs
+        return table
+
+    def reduce_columns(
+        self,
+        shared: Mapping[str, Role],
+        each: Mapping[str, Role],
+        job: Callable[[dict[str, Any]], T],
+        merge: Callable[[T, T], T],
+    ) -> T:
+        """`job` on whole columns: the `shared` ones with some of `each`, in order, with the results merged."""
+        return job(self.collect({**shared, **each}))
 
     def in_batches_of(self, rows: int) -> Source:
         """This table, with batches of about `rows` if they would be smaller: for a job that is costly to set up."""

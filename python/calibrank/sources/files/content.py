@@ -7,6 +7,7 @@ import mmap
 import os
 import sys
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,16 +29,23 @@ def _suffix_of(path: str | os.PathLike[str]) -> str:
     return next((suffix for suffix in reversed(suffixes) if suffix not in (".gz", ".bz2", ".zst")), "")
 
 
+def _status_of_standard_input() -> os.stat_result | None:
+    try:
+        return os.fstat(sys.stdin.fileno())
+    except OSError:
+        return None
+
+
 class FileContent:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         file, self._held = Path(path), None
         if os.fspath(path) == "-":
             self._held = sys.stdin.buffer.read()
-            self.record = InputFile(None, self._held)
+            self.record = InputFile(None, _status_of_standard_input(), sha256=sha256(self._held).hexdigest())
         else:
             # A pipe can be read only once.
             self._held = None if file.is_file() else file.read_bytes()
-            self.record = InputFile(file, self._held)
+            self.record = InputFile(file, sha256=None if self._held is None else sha256(self._held).hexdigest())
         self.name, self.suffix, self._file = self.record.name, _suffix_of(file), file
         for magic, compression in _COMPRESSIONS.items():
             if self.start.startswith(magic):

@@ -69,7 +69,9 @@ def open_folder(folder: Path) -> Source:
         table = DatasetTable(open_dataset(schema=pa.unify_schemas(schemas, promote_options="permissive")))
     except pa.ArrowTypeError as error:
         raise InputError(f"The files in {folder} are not parts of one table: {error}.") from error
-    table.inputs = tuple(InputFile(file, name=f"{root.name}/{file.relative_to(root).as_posix()}") for file in files)
+    table.inputs = tuple(
+        InputFile(file, name=f"{root.name}/{file.relative_to(root).as_posix()}", folders=(root,)) for file in files
+    )
     return table
 
 

@@ -44,6 +44,7 @@ class GridTable(Source):
         return self.layout.kinds[self.names.index(name)]
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
+        roles = {name: role if isinstance(role, str) else "any" for name, role in roles.items()}
         return self._read({name: "any" if self._has_whole_floats(name, role) else role for name, role in roles.items()})
 
     def _has_whole_floats(self, name: str, role: Role) -> bool:
