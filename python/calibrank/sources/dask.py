@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
@@ -65,8 +65,8 @@ class DaskTable(Source):
     ) -> T:
         return merge_tasks(self.delayed(roles, job), merge)
 
-    def partitioned(self, roles: Mapping[str, Role], by: str) -> Source:
-        return self._derived(self.together(by, list(roles))._frame.persist())
+    def partitioned_by(self, column: str, names: Sequence[str]) -> Source:
+        return self._derived(self.together(column, list(names))._frame.persist())
 
     def reduce_columns(
         self,

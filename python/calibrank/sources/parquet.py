@@ -14,7 +14,7 @@ from calibrank import _core
 from calibrank.base.errors import InputError
 from calibrank.base.progress import show_progress
 from calibrank.sources.frames import ArrowTable
-from calibrank.sources.source import Kind, Role, Source, T
+from calibrank.sources.source import LOAD_LIMIT_ROWS, Kind, Role, Source, T
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 BATCH_ROWS = 1 << 20
 STREAM_ABOVE_ROWS = 4_000_000
 """Smaller tables are read whole, which is quicker."""
-LOAD_LIMIT_ROWS = 200_000_000
-"""The most rows that are loaded for work that cannot be streamed."""
 
 Piece = Callable[[], Iterable["pa.RecordBatch"]]
 

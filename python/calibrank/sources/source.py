@@ -35,6 +35,8 @@ class Outcome:
 
 Role = Literal["number", "text", "any"] | Outcome
 
+LOAD_LIMIT_ROWS = 200_000_000
+"""The most rows that are loaded for work that cannot be streamed."""
 _MOST_NAMES_SHOWN = 30
 
 
@@ -122,24 +124,19 @@ class Source(ABC):
         and may change and return its first argument. For Dask, both must pickle. With `partition_by`, rows that have
         the same text in that column are in the same batch.
         """
-        if partition_by is not None:
-            return self.partitioned(roles, partition_by).reduce(roles, job, merge)
-        return self._reduce_batches(roles, job, merge) if self.streamed else job(self.collect(roles))
+        table = self if partition_by is None else self.partitioned_by(partition_by, list(roles))
+        if table is None or not table.streamed:
+            return job(self.collect(roles))
+        return table._reduce_batches(roles, job, merge)
 
     def _reduce_batches(
         self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
     ) -> T:
         raise NotImplementedError
 
-    def partitioned(self, roles: Mapping[str, Role], by: str) -> Source:
-        """These columns, with all rows that have the same text in `by` in one batch: for several passes."""
-        from calibrank.sources.frames import ColumnMapping
-
-        if not self.streamed:
-            return self
-        table = ColumnMapping(self.collect(roles))
-        table.inputs = self.inputs
-        return table
+    def partitioned_by(self, column: str, names: Sequence[str]) -> Source | None:
+        """These columns, with equal texts of `column` in one batch; None if that would mean loading them."""
+        return None
 
     def reduce_columns(
         self,
