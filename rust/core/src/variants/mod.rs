@@ -1,1 +1,3 @@
-//! Variant keys, and the join of a score file with labelled variants.
+//! Variant keys, and the join of a score file with its truth.
+
+pub mod bgzip;
