@@ -2,32 +2,54 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from calibrank.base.errors import InputError, require
-from calibrank.cli.common import options
+from calibrank.cli.common import Command, options
 
 if TYPE_CHECKING:
     from calibrank.sources.source import Source
 
 SET_HELP = "A built-in name, a file, or FILE::PART for one column or set."
 
-ranking_options = options(
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Read Parquet on the workers of this Dask scheduler.")
+aliases = click.option("--aliases", metavar="HGNC", help="An HGNC table, to link symbols and ids.")
+_lower_is_better = click.option("--lower-is-better", is_flag=True, help="For p-values and the like.")
+
+gene_options = options(
     click.option("--gene", metavar="COL", help="The column of gene ids."),
-    click.option("--lower-is-better", is_flag=True, help="For p-values and the like."),
-    click.option("--aliases", metavar="HGNC", help="An HGNC table, to link symbols and ids."),
+    aliases,
     click.option(
         "--duplicates", type=click.Choice(["best", "mean", "error", "keep"]), help="For repeated ids. [default: best]"
     ),
     click.option(
         "-k", "--k", "k", multiple=True, metavar="K", help="A cutoff for recall, such as 100 or 10%. Repeatable."
     ),
-    click.option("--scheduler", metavar="ADDRESS", help="Read Parquet on the workers of this Dask scheduler."),
+    scheduler,
 )
+ranking_options = options(_lower_is_better, gene_options)
+
+
+def direction(command: Command) -> Command:
+    """Adds --lower-is-better, --lower and --absolute, and hands the command `higher_is_better` and `transform`."""
+
+    @functools.wraps(command)
+    def with_direction(*inputs: Any, lower_is_better: bool, lower: tuple[str, ...], absolute: bool, **rest: Any) -> Any:
+        if lower and lower_is_better:
+            raise InputError("Give --lower-is-better for every score or --lower for some, not both.")
+        higher_is_better = dict.fromkeys(lower, False) if lower else not lower_is_better
+        return command(*inputs, higher_is_better=higher_is_better, transform="absolute" if absolute else None, **rest)
+
+    return options(
+        _lower_is_better,
+        click.option("--lower", multiple=True, metavar="COL", help="One score for which lower is better. Repeatable."),
+        click.option("--absolute", is_flag=True, help="Rank by size, whatever the sign."),
+    )(with_direction)
 
 
 @contextmanager
