@@ -1,1 +1,5 @@
-//! Rows in groups: their ranks, and where the true ones stand.
+//! Work on the rows of each group: ranks, and how well scores put the true rows first.
+
+mod grouping;
+
+pub use grouping::Grouping;
