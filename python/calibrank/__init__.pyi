@@ -1,6 +1,8 @@
 from . import usher as usher
 from .analyses.benchmark.result import Benchmark as Benchmark
 from .analyses.benchmark.validate import benchmark_scores as benchmark_scores
+from .analyses.combined import Combined as Combined
+from .analyses.combined import combine as combine
 from .analyses.evidence.result import EvidenceThresholds as EvidenceThresholds
 from .analyses.evidence.thresholds import evidence_thresholds as evidence_thresholds
 from .analyses.many.validate import ManyValidation as ManyValidation

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from calibrank.analyses.combined import Combined, combine
 from calibrank.analyses.mechanism.coherence import CoherenceReport, coherence_report
 from calibrank.analyses.mechanism.counterfactual import Intervention, counterfactual_tests
 from calibrank.analyses.model.validate import validate_model
 from calibrank.analyses.ranking.validate import validate_ranking
 from calibrank.base import provenance
 from calibrank.base.arguments import check_seed
-from calibrank.base.results import Result
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,12 +28,13 @@ _TRUE_EFFECTS = {"dna_damage": 1.4, "inflammation": 0.9, "proliferation": 0.7, "
 
 
 @dataclass(frozen=True, repr=False)
-class Demo(Result):
+class Demo(Combined):
+    """`ranking`, `model` and `coherence` are among the parts too."""
+
     synthetic: bool
     ranking: RankingValidation
     model: ModelValidation
     coherence: CoherenceReport
-    provenance: provenance.Provenance
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def run_demo(seed: int = 0) -> Demo:
     model = validate_model(cohort, outcome="event", prediction=["sound_model", "flawed_model"])
     halve = {f"halve {name}": Intervention({name: 0.5}, -np.sign(effect)) for name, effect in _TRUE_EFFECTS.items()}
     coherence = coherence_report(counterfactual_tests(flawed, cohort, list(_TRUE_EFFECTS), halve))
-    return Demo(True, ranking, model, coherence, provenance.record(None, {}, seed=seed))
+    whole = replace(combine([ranking, model, coherence]), provenance=provenance.record(None, {}, seed=seed))
+    return Demo(**vars(whole), synthetic=True, ranking=ranking, model=model, coherence=coherence)
 
 
 def _ranking(random: np.random.Generator, seed: int) -> RankingValidation:

@@ -5,8 +5,17 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
+from calibrank.base.wording import printable
 
-class CalibrankError(Exception):
+
+class _Message(Exception):
+    """Messages quote names and cells from users' files, and end up on terminals."""
+
+    def __str__(self) -> str:
+        return printable(" ".join(map(str, self.args)), None)
+
+
+class CalibrankError(_Message):
     """Base of every error that the caller can mend. The message says how."""
 
 
@@ -21,16 +30,12 @@ class UnknownOptionError(InputError, TypeError):
 class ColumnNotFoundError(CalibrankError, KeyError):
     """A table lacks the column that was asked for."""
 
-    def __str__(self) -> str:
-        # KeyError would show the sentence as a quoted repr.
-        return str(self.args[0])
-
 
 class MissingDependencyError(CalibrankError, ImportError):
     """An optional library is needed and not installed."""
 
 
-class CalibrankWarning(UserWarning):
+class CalibrankWarning(_Message, UserWarning):
     """The call succeeded, but its result may not mean what the caller expects."""
 
 

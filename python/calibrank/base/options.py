@@ -42,7 +42,7 @@ class Options:
 
 
 class takes(Generic[P, OptionsT]):
-    """Turns `function(inputs..., options)` into one that takes each of the options as a keyword."""
+    """Turns `function(inputs..., options)` into one that takes each of the options as an argument."""
 
     def __init__(self, kind: Callable[P, OptionsT]) -> None:
         self._kind: Callable[..., OptionsT] = kind
@@ -59,12 +59,10 @@ class takes(Generic[P, OptionsT]):
 
         @functools.wraps(function)
         def with_keywords(*arguments: object, **given: object) -> R:
-            if len(arguments) > len(inputs):
-                raise TypeError(f"{function.__name__}() takes its options by name, not by position.")
             if not known.issuperset(given):
                 raise _unknown(function.__name__, min(given.keys() - known), sorted(known))
             named = {parameter.name: given.pop(parameter.name) for parameter in inputs if parameter.name in given}
-            return function(*arguments, **named, options=kind(**given))
+            return function(*arguments[: len(inputs)], **named, options=kind(*arguments[len(inputs) :], **given))
 
         vars(with_keywords)["__signature__"] = signature.replace(parameters=[*inputs, *keywords.values()])
         return with_keywords

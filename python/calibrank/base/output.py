@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 AnyPath: TypeAlias = "str | os.PathLike[str]"
 
+_PIECE = 1 << 20
+
 
 def check_destination(path: AnyPath, inputs: Iterable[InputFile] = ()) -> None:
     """Raise unless `path` may be written. It costs little, so ask before long work as well."""
@@ -87,7 +89,12 @@ def replacing(path: AnyPath, inputs: Iterable[InputFile] = ()) -> Iterator[Path]
 def write_whole(path: AnyPath, content: str | bytes, inputs: Iterable[InputFile] = ()) -> None:
     """Write `content`, text as UTF-8."""
     with replacing(path, inputs) as draft:
-        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        if isinstance(content, bytes):
+            draft.write_bytes(content)
+            return
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            # In pieces, so that a long text is not held twice.
+            file.writelines(content[at : at + _PIECE] for at in range(0, len(content), _PIECE))
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from calibrank.base.wording import printable
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -26,7 +28,7 @@ def show_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
     try:
         for done, item in enumerate(items):
             if visible and time.monotonic() - started > _QUIET_SECONDS:
-                line = f"{label}: {done / max(total, 1):.0%}"
+                line = f"{printable(label)}: {done / max(total, 1):.0%}"
                 print(f"\r{line}", end="", file=stream, flush=True)
             yield item
     finally:

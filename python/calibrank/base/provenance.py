@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from calibrank import _core
@@ -45,6 +45,8 @@ class Provenance:
     seed: int | None
     inputs: tuple[InputFile, ...]
     citations: Mapping[str, str]
+    notes: Mapping[str, list[str]] = field(default_factory=dict)
+    """By file, what was skipped or taken as a header."""
 
     @property
     def name(self) -> str | None:
@@ -70,7 +72,10 @@ def record(
     """Provenance for a run on `origin`. `parameters` must hold no paths, and name the columns that were really read."""
     files, selection = (origin.inputs, origin.selection) if origin else ((), {})
     subject = files[0].name.partition("/")[0] if files else None
-    distinct = {file.path: file for file in (*files, *other_inputs)}
-    return Provenance(
-        _core.__version__, subject, {**parameters, **selection}, seed, (*distinct.values(),), citations or {}
-    )
+    everything = [*files, *other_inputs]
+    notes: dict[str, list[str]] = {}
+    for file in everything:
+        if file.notes:
+            notes[file.name] = list(dict.fromkeys([*notes.get(file.name, ()), *file.notes]))
+    distinct = tuple({file.path: file for file in everything}.values())
+    return Provenance(_core.__version__, subject, {**parameters, **selection}, seed, distinct, citations or {}, notes)

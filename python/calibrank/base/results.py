@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeAlias
 
 from calibrank.base.output import write_whole
+from calibrank.base.wording import printable
 
 if TYPE_CHECKING:
     import os
@@ -36,6 +37,9 @@ class Finding:
 
     code: str
     message: str
+
+    def __post_init__(self) -> None:
+        vars(self)["message"] = printable(self.message, None)
 
 
 @dataclass(frozen=True)

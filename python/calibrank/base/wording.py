@@ -1,9 +1,12 @@
-"""Numbers and lists as they read in a sentence."""
+"""Numbers, lists and users' text as they read in a sentence."""
 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
+
+UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 def count(n: float, noun: str, plural: str | None = None) -> str:
@@ -54,3 +57,9 @@ def listing(items: Sequence[str], most: int = 5, total: int | None = None) -> st
     if rest > 0:
         shown.append(f"{rest:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def printable(text: str, most: int | None = 2000) -> str:
+    """`text` on one line, without the characters that could steer a terminal or reorder a page."""
+    text = text if most is None or len(text) <= most else text[:most] + "…"
+    return text if text.isprintable() else re.sub(UNPRINTABLE, " ", text)

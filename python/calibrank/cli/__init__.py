@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from calibrank import __version__
-from calibrank.cli.common import Commands
+from calibrank.cli.group import Commands
 
 # Each command, in the order of the help, and the module that defines it.
 _MODULES = {
@@ -19,6 +19,7 @@ _MODULES = {
     "pathways": "mechanism",
     "hrti": "mechanism",
     "expectations": "mechanism",
+    "run": "plan",
     "sets": "other",
     "demo": "other",
 }

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import wraps
 from typing import TYPE_CHECKING
 
 import click
 
-from calibrank.cli.common import reports
+from calibrank.cli.common import Command, reports
 from calibrank.cli.common import seed as seed_option
 
 if TYPE_CHECKING:
@@ -30,7 +31,13 @@ def sets(names: tuple[str, ...]) -> Result:
     return list_sets(names)
 
 
+def exits_zero(command: Command) -> Command:
+    """A verdict on synthetic data is an example, not a check."""
+    return wraps(command)(lambda **arguments: command(**arguments | {"exit_zero": True}))
+
+
 @click.command(short_help="Try calibrank on synthetic data.")
+@exits_zero
 @reports
 @seed_option
 def demo(seed: int | None) -> Result:

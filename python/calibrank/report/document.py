@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from calibrank.base import wording
 
 if TYPE_CHECKING:
     from calibrank.base.provenance import Provenance
@@ -13,14 +14,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 500
 """Rows shown of any table. The JSON has them all."""
-
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_LONGEST_TEXT = 2000
-
-
-def printable(text: str) -> str:
-    """`text` on one line, without the characters that could steer a terminal or reorder a page."""
-    return _UNPRINTABLE.sub(" ", text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…")
+_MOST_FILES = 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +27,10 @@ class Grid:
     n_omitted: int = 0
     folded: str | None = None
     """If given, a page shows only this line until it is clicked, and a terminal skips the table."""
+
+    @property
+    def verdict_column(self) -> int | None:
+        return self.columns.index("Verdict") if "Verdict" in self.columns else None
 
 
 @dataclass(frozen=True)
@@ -65,9 +63,23 @@ class Document:
     findings: Sequence[Finding] = ()
     sections: Sequence[Section] = ()
     key_figures: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
-    """A few figures for each sample, for tools that collect many reports."""
+    """A few figures for each score, model or group, by its name, for tools that collect many reports."""
     parts: Sequence[Document] = ()
     """Further reports that follow this one."""
+    theme: str | None = None
+    """For a part that was a run of its own, the question that it helps to answer. It then shows its own provenance."""
+
+    def what_was_read(self) -> Iterator[tuple[Document, str]]:
+        """This report and its parts, each with a line on the columns chosen and the lines skipped if it was a run."""
+        for part in self.flattened():
+            is_run = part.theme is not None or (part is self and not any(each.theme for each in self.parts))
+            yield part, _read_line(part.provenance) if is_run and part.provenance else ""
+
+    def provenances(self) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+        """The title and the provenance of each run in this report."""
+        for part in self.flattened():
+            if part.provenance and (part is self or part.theme):
+                yield "" if part is self else part.title, _provenance_rows(part.provenance)
 
     def flattened(self) -> Iterator[Document]:
         yield self
@@ -89,7 +101,14 @@ def grid(columns: Sequence[str], items: Sequence[Any], row: Callable[[Any], Sequ
     return Grid(columns, [row(item) for item in items[:most]], n_omitted=max(len(items) - most, 0), **options)
 
 
-def provenance_rows(provenance: Provenance) -> list[tuple[str, str]]:
+def _read_line(provenance: Provenance) -> str:
+    columns = [f"{role} from {wording.listing([*map(repr, names)], 3)}" for role, names in provenance.columns.items()]
+    notes = [f"In {file}: {'; '.join(phrases)}." for file, phrases in provenance.notes.items()]
+    more = [f"The JSON has the notes on {len(notes) - _MOST_FILES:,} more files."] * (len(notes) > _MOST_FILES)
+    return " ".join([f"Read {', '.join(columns)}."] * bool(columns) + notes[:_MOST_FILES] + more)
+
+
+def _provenance_rows(provenance: Provenance) -> list[tuple[str, str]]:
     def shown(value: Any) -> str:
         if isinstance(value, Mapping):
             return shown([f"{key} = {shown(item)}" for key, item in value.items()])
@@ -98,7 +117,11 @@ def provenance_rows(provenance: Provenance) -> list[tuple[str, str]]:
         return f"{value:g}" if isinstance(value, float) else str(value)
 
     rows = [("calibrank version", provenance.version)]
-    rows += [(name, shown(value)) for name, value in provenance.parameters.items() if value is not None]
+    rows += [
+        (name, shown(value))
+        for name, value in provenance.parameters.items()
+        if value is not None and shown(value) and name != "seed"
+    ]
     rows += [("seed", str(provenance.seed))] * (provenance.seed is not None)
     rows += [(file.name, f"SHA-256 {file.sha256 or 'not available'}") for file in provenance.inputs[:MOST_ROWS]]
     return rows + list(provenance.citations.items())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from calibrank.base.wording import printable
 from calibrank.report.pages import describe
 
 if TYPE_CHECKING:
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
 def render(result: Result, kind: Format) -> str:
     match kind:
         case "json":
-            import json
+            from calibrank.report import json
 
-            return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+            return json.render(result)
         case "html" | "notebook":
             from calibrank.report import html
 
@@ -31,7 +32,7 @@ def render(result: Result, kind: Format) -> str:
 
             return multiqc.render(describe(result))
         case "methods":
-            return describe(result).methods
+            return printable(describe(result).methods, None)
         case "text":
             from calibrank.report import text
 

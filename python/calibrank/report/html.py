@@ -6,9 +6,10 @@ from functools import cache
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from calibrank.report.document import Document, printable, provenance_rows
+from calibrank.base.wording import printable
+from calibrank.report.document import Document
 from calibrank.report.plots.canvas import as_svg
 
 
@@ -25,9 +26,10 @@ def _templates() -> jinja2.Environment:
 
 def _render(template: str, document: Document) -> str:
     drawings = {id(plot): Markup(as_svg(plot, name)) for name, plot in document.plots()}
-    provenance = provenance_rows(document.provenance) if document.provenance else []
     page = _templates().get_template(template)
-    return page.render(document=document, provenance=provenance, svg_of=lambda plot: drawings[id(plot)])
+    return page.render(
+        document=document, methods=escape(printable(document.methods, None)), svg_of=lambda plot: drawings[id(plot)]
+    )
 
 
 def render(document: Document) -> str:

@@ -5,30 +5,34 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from calibrank.report.document import Document, Grid, printable, provenance_rows
+from calibrank.base.wording import printable
+from calibrank.report.document import Document, Grid
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # Punctuation that can start markup anywhere, what starts a link by itself, and what starts a list at a line's start.
 _SPECIAL = re.compile(r"[\\`*\[\]<>&|#~$@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=](?![0-9])")
 
 
-def escape(text: str) -> str:
-    escaped = _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), printable(text).strip())
+def escape(text: str, most: int | None = 2000) -> str:
+    escaped = _SPECIAL.sub(lambda match: _ENTITIES.get(match[0], "\\" + match[0]), printable(text, most).strip())
     return re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", escaped)
 
 
 def render(document: Document) -> str:
-    blocks = [block for number, part in enumerate(document.flattened()) for block in _blocks(part, 2 if number else 1)]
-    blocks += ["## Methods", escape(document.methods)]
-    if document.provenance:
-        blocks += ["## Provenance", _table(Grid(["Item", "Value"], provenance_rows(document.provenance), 2))]
+    blocks = [
+        block for part, read in document.what_was_read() for block in _blocks(part, read, 1 + (part is not document))
+    ]
+    blocks += ["## Methods", escape(document.methods, None)]
+    for title, rows in document.provenances():
+        blocks += [f"### {escape(title)}" if title else "## Provenance", _table(Grid(["Item", "Value"], rows, 2))]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _blocks(document: Document, level: int) -> Iterator[str]:
+def _blocks(document: Document, read: str, level: int) -> Iterator[str]:
     yield f"{'#' * level} {escape(document.title)}"
     yield (f"**{document.verdict.upper()}.** " if document.verdict else "") + escape(document.headline)
     yield "\n".join(f"- **{verdict}**: {escape(reason)}" for verdict, reason in document.reasons)
+    yield escape(read)
     heading = "#" * (level + 1)
     if document.findings:
         yield f"{heading} Findings"

@@ -5,7 +5,8 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator
 
-from calibrank.report.document import Document, Grid, printable
+from calibrank.base.wording import printable
+from calibrank.report.document import Document, Grid
 
 _WIDTH = 100
 _MOST_ROWS = 25
@@ -13,7 +14,7 @@ _WIDEST_LABEL = 44
 
 
 def render(document: Document) -> str:
-    return "\n\n\n".join("\n\n".join(filter(None, _blocks(part))) for part in document.flattened())
+    return "\n\n\n".join("\n\n".join(filter(None, _blocks(*part))) for part in document.what_was_read())
 
 
 def _wrapped(text: str, lead: str = "") -> str:
@@ -21,11 +22,12 @@ def _wrapped(text: str, lead: str = "") -> str:
     return wrapper.fill(printable(text))
 
 
-def _blocks(document: Document) -> Iterator[str]:
+def _blocks(document: Document, read: str) -> Iterator[str]:
     verdict = f"{document.verdict.upper()}: " if document.verdict else ""
     yield _wrapped(f"{verdict}{document.title}") + "\n" + _wrapped(document.headline)
     width = max((len(verdict) for verdict, _ in document.reasons), default=0)
     yield "\n".join(_wrapped(reason, f"  {verdict:<{width}}  ") for verdict, reason in document.reasons)
+    yield _wrapped(read)
     if document.findings:
         yield "\n".join(["Findings", *(_wrapped(finding.message, "  - ") for finding in document.findings)])
     for section in document.sections:

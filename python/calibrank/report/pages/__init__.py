@@ -23,8 +23,9 @@ _PAGES = {
     "Benchmark": "benchmark.benchmark",
     "SetScores": "set_scores.set_scores",
     "EvidenceThresholds": "evidence.evidence",
-    "SetListing": "other.set_listing",
-    "Demo": "other.demo",
+    "SetListing": "listing.set_listing",
+    "Combined": "combined.combined",
+    "Demo": "combined.demo",
 }
 
 

@@ -37,4 +37,4 @@ def titled(kind: str, provenance: Provenance | None) -> str:
 
 
 def sample_name(provenance: Provenance | None, part: str) -> str:
-    return " ".join(filter(None, [subject(provenance), part]))
+    return part

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import math
+import os
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from calibrank.report.document import Plot, printable
+from calibrank.base.wording import printable
+from calibrank.report.document import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,9 +52,15 @@ _STYLE = {
 }
 
 
+# Keyed by process, since a child that is forked while a thread draws would inherit a lock that nobody releases.
+_LOCKS: dict[int, threading.RLock] = {}
+
+
 @contextmanager
 def _house_style(**more: Any) -> Iterator[None]:
-    with matplotlib.style.context(["default", {**_STYLE, **more}]), warnings.catch_warnings():
+    """Matplotlib's settings and Python's warning filters are global, so threads take turns with them."""
+    turn = _LOCKS.setdefault(os.getpid(), threading.RLock())
+    with turn, matplotlib.style.context(["default", {**_STYLE, **more}]), warnings.catch_warnings():
         # The browser draws the text, and has fonts for what matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
         yield

@@ -1,17 +1,14 @@
-"""The list of gene sets, and the demonstration."""
+"""The list of gene sets."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from calibrank.base import wording
 from calibrank.report.document import Document, Section, grid
-from calibrank.report.pages import describe
 from calibrank.report.pages.phrases import TOOL, titled
 
 if TYPE_CHECKING:
-    from calibrank.analyses.demo import Demo
     from calibrank.analyses.listing import SetListing
 
 
@@ -34,15 +31,4 @@ def set_listing(result: SetListing) -> Document:
         result.provenance,
         sections=sections,
         key_figures={entry.name: {"Genes": entry.n_genes} for entry in result.sets},
-    )
-
-
-def demo(result: Demo) -> Document:
-    parts = [describe(part) for part in (result.ranking, result.model, result.coherence)]
-    return Document(
-        "Demonstration on synthetic data",
-        "Everything below is synthetic, generated from a seed. A good result on it is not biological validation.",
-        " ".join(part.methods for part in parts),
-        result.provenance,
-        parts=[replace(part, title=f"{part.title} (synthetic)") for part in parts],
     )
