@@ -19,12 +19,14 @@ mod top;
 mod tree;
 #[cfg(target_arch = "x86_64")]
 mod tree_avx512;
+mod walk;
 
 pub(crate) use count::Histogram;
 pub use count::{Standing, Ties, count_slots, rungs_of, standings_of_slots};
 pub use ladder::Ladder;
 pub(crate) use leaders::Leaders;
 pub use rank::{percent_rank, rank_rows};
-pub use steps::{Classes, Step, Walk, positive_keys, steps_of_slots, walk_steps};
+pub use steps::{positive_keys, steps_of_slots, walk_steps};
 pub use ties::{EXACT_TIE_ROWS, exact_tie_term, large_tie_candidates, large_tie_term};
 pub use top::best_keys;
+pub use walk::{Classes, Step, Walk, Weight};

@@ -126,6 +126,12 @@ impl Buckets<'_> {
         }
     }
 
+    /// Where the runs of a bucket lie in the partitioned data, and in any other array that was moved the same way.
+    pub(crate) fn places(&self, bucket: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+        let tiles = (0..).step_by(TILE).zip(self.starts);
+        tiles.map(move |(first, starts)| first + usize::from(starts[bucket])..first + usize::from(starts[bucket + 1]))
+    }
+
     /// Reads the runs of a bucket in row order, asking for each a little before it is needed.
     #[inline(always)]
     fn read(&self, bucket: usize, mut visit: impl FnMut(&[i64])) {

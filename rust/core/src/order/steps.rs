@@ -6,7 +6,7 @@ use super::count::Histogram;
 use super::local::Ranker;
 use super::partition::Partition;
 use super::splitter::Splitter;
-use super::{Ladder, count_slots};
+use super::{Classes, Ladder, Step, Walk, count_slots};
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks, label};
 use crate::random::Draws;
 use crate::simd::{for_each_flagged, vectorized};
@@ -15,54 +15,6 @@ use crate::{Result, Scratch, parallel};
 /// Up to this many positives, one ladder of them all stays in cache and beats a partition.
 const FEW_POSITIVES: usize = 150_000;
 const ROWS_PER_BUCKET: usize = 48_000;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Step {
-    /// Negatives that score below this step and above the one before.
-    pub gap: u64,
-    pub positives: u64,
-    /// Negatives that tie with the step's positives.
-    pub tied: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Classes {
-    pub positives: u64,
-    pub negatives: u64,
-}
-
-impl Classes {
-    pub fn rows(self) -> u64 {
-        self.positives + self.negatives
-    }
-}
-
-/// Consecutive steps, with what lies below them and in the whole column.
-#[derive(Clone, Copy)]
-pub struct Walk<'a> {
-    pub steps: &'a [Step],
-    pub below: Classes,
-    pub total: Classes,
-}
-
-impl<'a> Walk<'a> {
-    /// All the steps of a column.
-    pub fn whole(steps: &'a [Step]) -> Self {
-        let positives = steps.iter().map(|step| step.positives).sum();
-        let negatives = steps.iter().map(|step| step.gap + step.tied).sum();
-        Self { steps, below: Classes::default(), total: Classes { positives, negatives } }
-    }
-
-    /// Each step with the rows that score strictly below it.
-    #[inline(always)]
-    pub fn iter(self) -> impl Iterator<Item = (Step, Classes)> + 'a {
-        self.steps.iter().scan(self.below, |seen, &step| {
-            let below = Classes { positives: seen.positives, negatives: seen.negatives + step.gap };
-            *seen = Classes { positives: below.positives + step.positives, negatives: below.negatives + step.tied };
-            Some((step, below))
-        })
-    }
-}
 
 /// The result of [`walk_steps`].
 pub struct Walked<T> {
