@@ -27,10 +27,7 @@ def check_destination(path: AnyPath, inputs: Iterable[InputFile] = ()) -> None:
             raise InputError(
                 f"Cannot write {shown}: {'it is a folder' if target.is_dir() else 'its folder does not exist'}."
             )
-        if any(
-            file.path is not None and target.exists() and file.path.exists() and target.samefile(file.path)
-            for file in inputs
-        ):
+        if any(file.covers(target) for file in inputs):
             raise InputError(
                 f"{shown} is an input of this run, or lies in a folder that is. Choose another name for the output."
             )

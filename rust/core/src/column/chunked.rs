@@ -13,16 +13,22 @@ pub(super) struct Chunked<C> {
 }
 
 impl<C> Chunked<C> {
-    pub(super) fn new(name: &str, mut chunks: Vec<C>, len: impl Fn(&C) -> usize) -> Result<Self> {
+    pub(super) fn new(name: &str, chunks: Vec<C>, len: impl Fn(&C) -> usize) -> Result<Self> {
+        let chunked = Self::of_parts(chunks, len);
+        if chunked.len() > MAX_ROWS {
+            return Err(Error::TooManyRows { name: name.into(), len: chunked.len() });
+        }
+        Ok(chunked)
+    }
+
+    /// For chunks that are known to be within the limit on rows.
+    pub(super) fn of_parts(mut chunks: Vec<C>, len: impl Fn(&C) -> usize) -> Self {
         chunks.retain(|chunk| len(chunk) > 0);
         let mut starts = vec![0];
         for chunk in &chunks {
             starts.push(starts[starts.len() - 1] + len(chunk));
         }
-        match starts[chunks.len()] {
-            len if len > MAX_ROWS => Err(Error::TooManyRows { name: name.into(), len }),
-            _ => Ok(Self { chunks: chunks.into(), starts: starts.into() }),
-        }
+        Self { chunks: chunks.into(), starts: starts.into() }
     }
 
     pub(super) fn single(chunk: C, len: usize) -> Self {

@@ -116,6 +116,27 @@ impl Numbers {
         Self { filter: Some(Arc::new((labels.clone(), codes))), ..self.clone() }
     }
 
+    /// These columns one after another, without a copy. Their keys must compare, and the first gives the direction.
+    pub fn joined(parts: &[Self]) -> Result<Self> {
+        let chunks = memory::collected(parts.iter().flat_map(|part| part.chunks.chunks.iter().cloned()));
+        let whole = Self::new(parts[0].name(), chunks)?;
+        Ok(Self { number_type: whole.number_type.widened(), flip: parts[0].flip, absolute: parts[0].absolute, ..whole })
+    }
+
+    /// Some consecutive rows, without a copy.
+    #[must_use]
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        let piece = |(chunk, first, place): (&NumberChunk, usize, Range<usize>)| NumberChunk {
+            values: chunk.values.starting_at(first),
+            validity: (chunk.validity.as_ref()).map(|all| Validity { flags: all.flags.starting_at(first), ..*all }),
+            len: place.len(),
+        };
+        let chunks =
+            Chunked::of_parts(memory::collected(self.chunks.pieces(rows.clone()).map(piece)), |chunk| chunk.len);
+        let filter = self.filter.as_deref().map(|(labels, kept)| Arc::new((labels.slice(rows), kept.clone())));
+        Self { chunks, filter, name: self.name.clone(), ..*self }
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -213,6 +213,10 @@ impl Values {
         Self { data, number_type, start: first * bytes, stride: bytes as isize, swapped: false }
     }
 
+    pub(super) fn starting_at(&self, row: usize) -> Self {
+        Self { start: self.offset(row), ..self.clone() }
+    }
+
     #[inline(always)]
     pub(super) fn offset(&self, row: usize) -> usize {
         self.start.wrapping_add_signed(self.stride * row as isize)
