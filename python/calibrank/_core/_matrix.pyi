@@ -1,0 +1,36 @@
+from collections.abc import Sequence
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._columns import Numbers
+
+@final
+class MatrixBlock:
+    """Consecutive rows of a borrowed matrix."""
+
+    @staticmethod
+    def of_rows(rows: Sequence[Numbers]) -> MatrixBlock: ...
+    @staticmethod
+    def of_columns(columns: Sequence[Numbers]) -> MatrixBlock: ...
+    @staticmethod
+    def dense(memory: NDArray[Any], shape: Sequence[int], strides: Sequence[int]) -> MatrixBlock:
+        """`memory` is a contiguous array from the first value to the last. Strides are in bytes."""
+
+    @staticmethod
+    def sparse_rows(offsets: NDArray[np.int64], indices: NDArray[Any], values: NDArray[Any], width: int) -> MatrixBlock:
+        """CSR with `width` columns, from contiguous arrays. The indices are int32 or int64."""
+
+    @staticmethod
+    def sparse_columns(
+        offsets: NDArray[np.int64], indices: NDArray[Any], values: NDArray[Any], width: int
+    ) -> MatrixBlock:
+        """CSC with `width` rows."""
+
+    def rows(self, start: int, stop: int) -> MatrixBlock: ...
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def n_stored(self) -> int:
+        """About how many values these rows store."""

@@ -1,7 +1,103 @@
 //! Gene sets scored in matrices.
 
+use calibrank_core::column::{self, NumberType, Values};
+use calibrank_core::matrix::{Block, Compressed, Dense};
+use calibrank_core::memory;
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-pub fn register(_: &Bound<PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::buffers::{NumpyArray, numpy_number_type, numpy_values};
+use crate::call::{copied, guarded, run};
+use crate::columns::Numbers;
+
+#[pyclass(frozen, module = "calibrank._core")]
+pub struct MatrixBlock(pub Block);
+
+fn packed(array: &NumpyArray) -> PyResult<Values> {
+    let values = numpy_values(array, numpy_number_type(array)?)?;
+    let size = values.number_type.bytes();
+    if values.stride != size as isize && values.data.len() > size {
+        return Err(PyTypeError::new_err("expected a contiguous array"));
+    }
+    Ok(Values { stride: size as isize, ..values })
+}
+
+fn compressed(
+    offsets: &PyReadonlyArray1<i64>,
+    indices: &NumpyArray,
+    values: &NumpyArray,
+    width: usize,
+) -> PyResult<Compressed> {
+    let indices = packed(indices)?;
+    if indices.swapped || !matches!(indices.number_type, NumberType::I32 | NumberType::I64) {
+        return Err(PyTypeError::new_err("expected indices of type int32 or int64"));
+    }
+    let (offsets, values, py) = (copied(offsets)?, packed(values)?, values.py());
+    run(py, || Compressed::new(&offsets, indices, values, width))
+}
+
+fn borrowed(lines: &[PyRef<Numbers>]) -> PyResult<Vec<column::Numbers>> {
+    guarded(|| Ok(memory::collected(lines.iter().map(|line| line.0.clone()))))
+}
+
+#[pymethods]
+impl MatrixBlock {
+    #[staticmethod]
+    fn of_rows(py: Python, rows: Vec<PyRef<Numbers>>) -> PyResult<Self> {
+        let rows = borrowed(&rows)?;
+        run(py, || Block::of_rows(rows)).map(Self)
+    }
+
+    #[staticmethod]
+    fn of_columns(py: Python, columns: Vec<PyRef<Numbers>>) -> PyResult<Self> {
+        let columns = borrowed(&columns)?;
+        run(py, || Block::of_columns(columns)).map(Self)
+    }
+
+    #[staticmethod]
+    fn dense(py: Python, memory: &NumpyArray, shape: [usize; 2], strides: [usize; 2]) -> PyResult<Self> {
+        let values = Values { stride: strides[1] as isize, ..packed(memory)? };
+        run(py, || Block::dense(Dense { values, row_stride: strides[0], shape })).map(Self)
+    }
+
+    #[staticmethod]
+    fn sparse_rows(
+        offsets: PyReadonlyArray1<i64>,
+        indices: &NumpyArray,
+        values: &NumpyArray,
+        width: usize,
+    ) -> PyResult<Self> {
+        let matrix = compressed(&offsets, indices, values, width)?;
+        run(values.py(), || Block::sparse_rows(matrix)).map(Self)
+    }
+
+    #[staticmethod]
+    fn sparse_columns(
+        offsets: PyReadonlyArray1<i64>,
+        indices: &NumpyArray,
+        values: &NumpyArray,
+        width: usize,
+    ) -> PyResult<Self> {
+        let matrix = compressed(&offsets, indices, values, width)?;
+        run(values.py(), || Block::sparse_columns(matrix)).map(Self)
+    }
+
+    fn rows(&self, start: usize, stop: usize) -> Self {
+        Self(self.0.rows(start..stop))
+    }
+
+    #[getter]
+    fn n_rows(&self) -> usize {
+        self.0.n_rows()
+    }
+
+    #[getter]
+    fn n_stored(&self) -> usize {
+        self.0.n_stored()
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<MatrixBlock>()
 }
