@@ -1,43 +1,36 @@
-"""Normal and binomial arithmetic for intervals and tests, so that SciPy is not needed."""
+"""Intervals and tests for means, shares, counts and medians."""
 
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from functools import lru_cache
 
 from calibrank.base.results import Interval
+from calibrank.metrics.distributions import (
+    beta_quantile,
+    binomial_tail,
+    gamma_quantile,
+    normal_quantile,
+    t_quantile,
+    t_tail,
+)
 
 NO_INTERVAL = Interval(math.nan, math.nan)
 
 
-@lru_cache
 def critical_z(confidence: float) -> float:
     """The z for which a standard normal variable lies within ±z with probability `confidence`."""
-    from statistics import NormalDist
-
-    return NormalDist().inv_cdf(0.5 + confidence / 2)
+    return normal_quantile(0.5 + confidence / 2)
 
 
-def two_sided_p(z: float) -> float:
-    return math.erfc(abs(z) / math.sqrt(2))
+def critical_t(confidence: float, degrees: float) -> float:
+    """As `critical_z` for Student's t."""
+    return t_quantile(0.5 + confidence / 2, degrees)
 
 
-def critical_t(confidence: float, degrees: int) -> float:
-    """As `critical_z` for Student's t, by bisection on its finite series (Abramowitz and Stegun 26.7.3 and 26.7.4)."""
-    if degrees > 1000:
-        z = critical_z(confidence)
-        return z + (z**3 + z) / (4 * degrees) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * degrees**2)
-    odd, low, high = degrees % 2, 0.0, math.pi / 2
-    for _ in range(50):
-        angle = (low + high) / 2
-        cosine, series = math.cos(angle), 0.0
-        term = cosine if odd else 1.0
-        for power in range(odd, degrees - 1, 2):
-            series += term
-            term *= cosine * cosine * (power + 1) / (power + 2)
-        within = 2 / math.pi * (angle + math.sin(angle) * series) if odd else math.sin(angle) * series
-        low, high = (angle, high) if within < confidence else (low, angle)
-    return math.sqrt(degrees) * math.tan(low)
+def two_sided_p(z: float, degrees: float = math.inf) -> float:
+    return 2 * t_tail(abs(z), degrees)
 
 
 def ratio(numerator: float, denominator: float) -> float:
@@ -45,7 +38,7 @@ def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator else math.nan
 
 
-def wilson_interval(successes: int, trials: int, confidence: float) -> Interval:
+def wilson_interval(successes: float, trials: float, confidence: float) -> Interval:
     if not trials:
         return NO_INTERVAL
     z = critical_z(confidence)
@@ -53,23 +46,60 @@ def wilson_interval(successes: int, trials: int, confidence: float) -> Interval:
     return Interval(max((centre - margin) / (trials + z * z), 0.0), min((centre + margin) / (trials + z * z), 1.0))
 
 
+def binomial_interval(successes: float, trials: float, confidence: float) -> Interval:
+    """Clopper and Pearson's exact limits for a share."""
+    if not trials:
+        return NO_INTERVAL
+    tail, failures = (1 - confidence) / 2, trials - successes
+    return Interval(
+        beta_quantile(tail, successes, failures + 1) if successes > 0 else 0.0,
+        beta_quantile(1 - tail, successes + 1, failures) if failures > 0 else 1.0,
+    )
+
+
+def poisson_interval(count: float, confidence: float) -> Interval:
+    """Garwood's exact limits for the mean of a count."""
+    tail = (1 - confidence) / 2
+    return Interval(gamma_quantile(tail, count) if count > 0 else 0.0, gamma_quantile(1 - tail, count + 1))
+
+
+def bounded_interval(
+    value: float, variance: float, units: float, confidence: float, degrees: float = math.inf
+) -> Interval:
+    """Limits for a mean of `units` values in [0, 1], whose own variance is `variance`.
+
+    Each limit allows for one more unit at that end of the range, as Fay and Feuer's (1997) do for rates, and is a
+    quantile of the beta distribution with the mean and variance that follow. For values of 0 and 1 they are
+    Clopper and Pearson's, so they hold when the values that matter are rare or were not seen at all.
+    """
+    if not (units > 0 and value + variance >= 0 and degrees > 0):
+        return NO_INTERVAL
+    squares = units**2 * variance * (critical_t(confidence, degrees) / critical_z(confidence)) ** 2
+
+    def low(mean: float) -> float:
+        shifted = mean * units / (units + 1)
+        spread = (squares + mean * shifted) / ((units + 1) * (units + 2))
+        size = shifted * (1 - shifted) / spread - 1 if spread > 0 else 0.0
+        return min(beta_quantile((1 - confidence) / 2, size * shifted, size * (1 - shifted)), mean) if size > 0 else 0.0
+
+    return Interval(low(value), 1 - low(1 - value))
+
+
 @lru_cache
 def values_outside_median_interval(n: int, confidence: float) -> int:
     """How many of `n` sorted values lie beyond each end of the median's interval; -1 if `n` is too small for one."""
-    # Terms more than ten standard deviations from the middle are too small to matter.
-    below, tail = max(int(n / 2 - 5 * math.sqrt(n)), 0), 0.0
-    while True:
-        tail += math.exp(math.lgamma(n + 1) - math.lgamma(below + 1) - math.lgamma(n - below + 1) - n * math.log(2))
-        if tail > (1 - confidence) / 2:
-            return below - 1
-        below += 1
+    return bisect_left(range(n), True, key=lambda below: binomial_tail(n - below, n, 0.5) > (1 - confidence) / 2) - 1
 
 
 def normal_interval(
-    value: float, variance: float, confidence: float, limits: tuple[float, float] = (-math.inf, math.inf)
+    value: float,
+    variance: float,
+    confidence: float,
+    limits: tuple[float, float] = (-math.inf, math.inf),
+    degrees: float = math.inf,
 ) -> Interval:
     """value ± z·se within `limits`. No variance gives no interval, since a zero width would claim certainty."""
-    if not 0 < variance < math.inf or math.isnan(value):
+    margin = critical_t(confidence, degrees) * math.sqrt(variance) if 0 < variance < math.inf else math.nan
+    if math.isnan(value + margin):
         return NO_INTERVAL
-    margin = critical_z(confidence) * math.sqrt(variance)
     return Interval(max(value - margin, limits[0]), min(value + margin, limits[1]))

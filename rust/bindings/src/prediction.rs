@@ -1,5 +1,7 @@
 //! Discrimination, calibration and the bootstrap.
 
+mod distributions;
+
 use calibrank_core::order::{self, Walk};
 use calibrank_core::prediction::{self, Discrimination};
 use numpy::{IntoPyArray, PyReadonlyArray1};
@@ -35,6 +37,11 @@ fn discriminate_slots(
 ) -> PyResult<Figures> {
     let (counts, positives) = (copied(&counts)?, copied(&positives)?);
     run(py, || Ok(figures(&Discrimination::of::<true>(Walk::whole(&order::steps_of_slots(&counts, &positives))), true)))
+}
+
+#[pyfunction]
+fn auc_limits(auc: f64, variance: f64, positives: f64, negatives: f64, confidence: f64, degrees: f64) -> (f64, f64) {
+    prediction::AucLimits::new(confidence, degrees).of(auc, variance, positives, negatives)
 }
 
 type Sums<'py> = (Array<'py, u64>, Array<'py, u64>, Array<'py, f64>, f64);
@@ -80,6 +87,8 @@ impl Bootstrap {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    distributions::register(module)?;
+    module.add_function(wrap_pyfunction!(auc_limits, module)?)?;
     module.add_class::<Bootstrap>()?;
     module.add_function(wrap_pyfunction!(discriminate, module)?)?;
     module.add_function(wrap_pyfunction!(positive_keys, module)?)?;

@@ -4,8 +4,10 @@ pub(crate) mod binner;
 mod bins;
 mod bootstrap;
 mod discrimination;
+pub mod distributions;
 mod even;
 mod gaps;
+mod interval;
 mod paired;
 
 pub use binner::check_probabilities;
@@ -13,4 +15,5 @@ pub use bins::{BinSums, bin_sums};
 pub use bootstrap::Bootstrap;
 pub use discrimination::{Discrimination, discriminate};
 pub use gaps::bin_gaps;
+pub use interval::AucLimits;
 pub use paired::paired_variance;
