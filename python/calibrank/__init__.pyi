@@ -8,10 +8,8 @@ from .analyses.evidence.thresholds import evidence_thresholds as evidence_thresh
 from .analyses.many.validate import ManyValidation as ManyValidation
 from .analyses.many.validate import many_report as many_report
 from .analyses.many.validate import validate_many as validate_many
-from .analyses.mechanism.coherence import CoherenceReport as CoherenceReport
 from .analyses.mechanism.coherence import biological_coherence_score as biological_coherence_score
 from .analyses.mechanism.coherence import biological_coherence_summary as biological_coherence_summary
-from .analyses.mechanism.coherence import coherence_report as coherence_report
 from .analyses.mechanism.coherence import effect_weighted_biological_coherence as effect_weighted_biological_coherence
 from .analyses.mechanism.coherence import (
     severity_effect_weighted_biological_coherence as severity_effect_weighted_biological_coherence,
@@ -19,6 +17,8 @@ from .analyses.mechanism.coherence import (
 from .analyses.mechanism.coherence import (
     severity_weighted_biological_coherence as severity_weighted_biological_coherence,
 )
+from .analyses.mechanism.coherence_report import CoherenceReport as CoherenceReport
+from .analyses.mechanism.coherence_report import coherence_report as coherence_report
 from .analyses.mechanism.counterfactual import Intervention as Intervention
 from .analyses.mechanism.counterfactual import counterfactual_tests as counterfactual_tests
 from .analyses.mechanism.counterfactual import intervention_conformity as intervention_conformity

@@ -124,7 +124,7 @@ def test_many_writes_tables_in_which_formulas_stay_text():
 
 def test_help_and_version():
     assert cr.__version__ in run("--version").stdout
-    assert all(f"calibrank {name} " in run(f"{name} --help").stdout for name in main.commands)
+    assert all(f"calibrank {name} " in run(f"{name} --help").stdout for name in main.list_commands(None))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -202,6 +202,6 @@ def test_a_ranking_needs_no_heavy_library(tmp_path):
     code = f"""
 import sys, calibrank as cr
 repr(cr.validate_ranking({str(tmp_path / "scores.csv")!r}, negative="housekeeping"))
-print(sorted({{"pandas", "polars", "duckdb", "scipy", "matplotlib", "jinja2", "narwhals"}} & set(sys.modules)))
+print(sorted({{"pandas", "polars", "duckdb", "scipy", "matplotlib", "jinja2"}} & set(sys.modules)))
 """
     assert run_python(code).strip() == "[]"

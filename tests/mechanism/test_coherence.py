@@ -166,3 +166,56 @@ def test_intervention_conformity():
     with pytest.raises(ValueError, match="finite number"):
         cr.intervention_conformity(model, [0], {"broken": {"u": None}}, {"broken": 1})
     assert model.scales == {}
+
+
+@pytest.mark.parametrize(
+    "make", [dict, pa.table, pl.DataFrame, pd.DataFrame, lambda c: pa.table(c).to_pandas(types_mapper=pd.ArrowDtype)]
+)
+def test_a_bool_feature_can_be_scaled(make):
+    class Smoking:
+        def predict_proba(self, table):
+            return 0.1 + 0.4 * np.asarray(table["smokes"], dtype=float)
+
+    table = make({"smokes": pa.array([True, False]) if make is dict else [True, False]})
+    result = cr.counterfactual_tests(Smoking(), table, ["smokes"], {"halve": cr.Intervention({"smokes": 0.5}, -1)})
+    assert pl.DataFrame(result)["mean_absolute_risk_change"][0] == oracle.near(-0.1)
+
+
+@pytest.mark.parametrize(("untestable", "verdict"), [(0, "pass"), (2, "pass"), (3, "inconclusive")])
+def test_a_verdict_needs_half_of_the_interventions(untestable, verdict):
+    status = ["correct"] * 2 + ["untestable"] * untestable
+    table = {"expected_direction": [1] * len(status), "observed_direction": [1] * len(status), "status": status}
+    result = cr.coherence_report(table, min_score=0.8)
+    assert (result.verdict, bool(result), "too_few_tested" in codes(result)) == (
+        verdict,
+        untestable < 3,
+        untestable == 3,
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "minimum", "verdict"),
+    [(-0.01, 0.5, "pass"), (-0.01, 0.6, "inconclusive"), (0.01, 0.6, "inconclusive"), (-0.1, 0.6, "fail")],
+)
+def test_a_change_within_noise_is_named_and_decides_nothing(change, minimum, verdict):
+    changes = np.array([0.2, change])
+    table = {
+        "intervention": ["strong", "faint"],
+        "expected_direction": [1, 1],
+        "observed_direction": np.sign(changes),
+        "mean_absolute_risk_change": changes,
+        "mean_change_low": changes - 0.05,
+        "mean_change_high": changes + 0.05,
+    }
+    result, unclear = cr.coherence_report(table, min_score=minimum), abs(change) < 0.05
+    assert (result.verdict, "unclear_direction" in codes(result), "wrong_direction" in codes(result)) == (
+        verdict,
+        unclear,
+        not unclear,
+    )
+    assert ("but within noise" in repr(result)) == unclear
+
+
+def test_weights_that_overflow_give_no_score():
+    table = {"expected_direction": [1, 1], "observed_direction": [1, -1], "mean_absolute_risk_change": [1e308] * 2}
+    assert math.isnan(cr.effect_weighted_biological_coherence(table))

@@ -3,11 +3,13 @@ import json
 import re
 import runpy
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from pathlib import Path
 
 import calibrank as cr
 import jsonschema
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,6 +54,7 @@ def results_named(name):
         cr.human_relevance_transfer_index(events),
         cr.human_relevance_transfer_index(events, by="chemical"),
         list_sets([sets]),
+        cr.combine([cr.coherence_report(tests, name=name), cr.many_report(table, sets)], name=name),
     ]
 
 
@@ -109,7 +112,7 @@ def test_a_users_text_stays_text(result):
         assert shown in page.text
         assert not page.tags & {"b", "em", "a", "script"}
         assert not page.links
-    assert "\x1b" not in repr(result)
+    assert "\x1b" not in repr(result) + result.methods() + "".join(f.message for f in getattr(result, "findings", ()))
     assert "<b>" not in result.to_multiqc()
 
 
@@ -135,6 +138,21 @@ def test_the_stored_schema_is_current():
     assert runpy.run_path(str(SCHEMA.parents[1] / "scripts/write_schema.py"))["schema"]() == json.loads(
         SCHEMA.read_text()
     )
+
+
+def test_threads_draw_the_same_page_and_leave_matplotlib_as_it_was():
+    alone = RESULTS[4].to_html()
+    with matplotlib.rc_context({"font.size": 20}), ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: RESULTS[4].to_html(), range(8))) == {alone}
+        assert matplotlib.rcParams["font.size"] == 20
+
+
+def test_every_format_says_what_was_read(tmp_path):
+    (path := tmp_path / "s.csv").write_text("# made by a tool\nGENE,bf\nA,2\nB,1\n")
+    result = cr.validate_ranking(path, positive=["A"])
+    (notes,) = result.to_dict()["provenance"]["notes"].values()
+    for report in (" ".join(repr(result).split()), result.to_markdown(), Page(result.to_html()).text):
+        assert f"Read gene from 'GENE', score from 'bf'. In s.csv: {'; '.join(notes)}." in report
 
 
 def test_pages_do_not_grow_with_the_data():

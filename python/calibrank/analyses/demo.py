@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from calibrank.analyses.combined import Combined, combine
-from calibrank.analyses.mechanism.coherence import CoherenceReport, coherence_report
+from calibrank.analyses.mechanism.coherence_report import CoherenceReport, coherence_report
 from calibrank.analyses.mechanism.counterfactual import Intervention, counterfactual_tests
 from calibrank.analyses.model.validate import validate_model
 from calibrank.analyses.ranking.validate import validate_ranking

@@ -18,6 +18,8 @@ _COLUMN_PARAMETERS = (
     "outcome",
     "prediction",
     "group",
+    "feature_column",
+    "importance_column",
     "by",
     "cluster",
     "weight",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from calibrank.cli.common import confidence, given, reads_file, reports
+from calibrank.cli.common import confidence, given, name, reads_file, reports
 
 if TYPE_CHECKING:
     from calibrank.base.results import Result
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--severity", "severity_column", metavar="COL", help="[default: intervention_severity_weight]")
 @click.option("--min-score", type=float, help="Fail (status 1) below this coherence score.")
 @confidence
+@name
 def coherence(table: Source, **rest: Any) -> Result:
     """Score a FILE of counterfactual tests, with expected_direction and observed_direction.
 
@@ -26,7 +27,7 @@ def coherence(table: Source, **rest: Any) -> Result:
     Example:
       calibrank coherence counterfactuals.csv --min-score 0.8
     """
-    from calibrank.analyses.mechanism.coherence import coherence_report
+    from calibrank.analyses.mechanism.coherence_report import coherence_report
 
     if rest["severity_column"] is not None:
         table.find(rest["severity_column"])
@@ -41,7 +42,8 @@ def coherence(table: Source, **rest: Any) -> Result:
 @click.option(
     "--importance", "importance_column", metavar="COL", help="[default: permutation_importance_mean_auc_drop]"
 )
-def pathways(table: Source, **rest: Any) -> Result:
+@name
+def pathways(table: Source, pathway_map: str, **rest: Any) -> Result:
     """Sum the feature importances in FILE by pathway.
 
     \b
@@ -50,7 +52,7 @@ def pathways(table: Source, **rest: Any) -> Result:
     """
     from calibrank.analyses.mechanism.pathways import pathway_report
 
-    return pathway_report(table, **given(**rest))
+    return pathway_report(table, pathway_map, **given(**rest))
 
 
 @click.command(short_help="How much of a rodent mechanism is active in humans?")
@@ -58,6 +60,7 @@ def pathways(table: Source, **rest: Any) -> Result:
 @reads_file
 @click.option("--threshold", "activation_threshold", type=float, help="Active means at or above this. [default: 0.5]")
 @click.option("--by", metavar="COL", help="Give a result for each chemical or study in this column.")
+@name
 def hrti(table: Source, **rest: Any) -> Result:
     """Compute the human relevance transfer index.
 
@@ -79,6 +82,7 @@ def hrti(table: Source, **rest: Any) -> Result:
 @click.option("--group", required=True, metavar="COL", help="The column of groups.")
 @click.option("--control", required=True, metavar="LABEL", help="The reference group.")
 @click.option("--expectations", metavar="FILE", help="A table of group, feature and direction. [default: ICg-CaST's]")
+@name
 def expectations(table: Source, **rest: Any) -> Result:
     """Check that each group in FILE differs from the control group as expected.
 

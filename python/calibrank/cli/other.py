@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import wraps
 from typing import TYPE_CHECKING
 
 import click
 
-from calibrank.cli.common import Command, reports
+from calibrank.cli.common import Command, name, reports
 from calibrank.cli.common import seed as seed_option
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 @click.command(short_help="List the built-in gene sets, or show what a file holds.")
 @reports
 @click.argument("names", nargs=-1, metavar="[SET]...")
-def sets(names: tuple[str, ...]) -> Result:
+@name
+def sets(names: tuple[str, ...], name: str | None) -> Result:
     """Show each SET (a built-in name, a file, or FILE::PART), or the built-in sets with their citations.
 
     \b
@@ -28,7 +30,8 @@ def sets(names: tuple[str, ...]) -> Result:
     """
     from calibrank.analyses.listing import list_sets
 
-    return list_sets(names)
+    listing = list_sets(names)
+    return replace(listing, provenance=replace(listing.provenance, parameters={"name": name}))
 
 
 def exits_zero(command: Command) -> Command:

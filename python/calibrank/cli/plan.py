@@ -58,8 +58,7 @@ def run(plan: Path, name: str | None, parts: list[Outcome]) -> Result:
     from calibrank.base.options import Options
 
     with _naming(plan.name):
-        content = plan.read_bytes()
-        tables = tomllib.loads(content.decode("utf-8-sig"))
+        tables = tomllib.loads(plan.read_text("utf-8-sig"))
         options = Options(name=name or tables.get("name"))
         tables.pop("name", None)
     with chdir(plan.parent):
@@ -67,7 +66,7 @@ def run(plan: Path, name: str | None, parts: list[Outcome]) -> Result:
         for title, context in list(_parsed(tables, plan.name)):
             with _naming(title), context:
                 parts.append(context.command.invoke(context))
-    return combined([part.result for part in parts], options, InputFile(plan, content))
+    return combined([part.result for part in parts], options, InputFile(plan))
 
 
 @contextmanager

@@ -102,7 +102,10 @@ def grid(columns: Sequence[str], items: Sequence[Any], row: Callable[[Any], Sequ
 
 
 def _read_line(provenance: Provenance) -> str:
-    columns = [f"{role} from {wording.listing([*map(repr, names)], 3)}" for role, names in provenance.columns.items()]
+    columns = [
+        f"{role.removesuffix('_column')} from {wording.listing([*map(repr, names)], 3)}"
+        for role, names in provenance.columns.items()
+    ]
     notes = [f"In {file}: {'; '.join(phrases)}." for file, phrases in provenance.notes.items()]
     more = [f"The JSON has the notes on {len(notes) - _MOST_FILES:,} more files."] * (len(notes) > _MOST_FILES)
     return " ".join([f"Read {', '.join(columns)}."] * bool(columns) + notes[:_MOST_FILES] + more)

@@ -21,6 +21,7 @@ from calibrank.metrics.intervals import NO_INTERVAL, critical_t, ratio
 from calibrank.sources.build import table_of_rows
 from calibrank.sources.columns import as_numbers, numbers_in
 from calibrank.sources.open import open_source
+from calibrank.sources.scaling import scaled_copies
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -63,16 +64,17 @@ def counterfactual_tests(
     if not isinstance(interventions, Mapping) or not interventions:
         raise InputError("interventions must map one or more names to an Intervention.")
     source = open_source(table)
-    inputs = _Features(table, source, [source.find(name) for name in as_names(features, "features")])
-    before = _risks(model, inputs.scaled({}))
+    names = list(dict.fromkeys(source.find(name) for name in as_names(features, "features")))
+    if not names:
+        raise InputError("features must name at least one column.")
+    scaled = scaled_copies(table, source, names)
+    before = _risks(model, scaled({}))
     rows = []
     for name, intervention in show_progress(interventions.items(), len(interventions), "Interventions"):
         all_scales, expected, severity = _checked(name, intervention)
-        scales = {
-            found: scale for column, scale in all_scales.items() if (found := source.lookup(column)) in inputs.names
-        }
-        inputs.warn_of_negatives(name, [column for column, scale in scales.items() if scale != 1])
-        after = _risks(model, inputs.scaled(scales)) if scales else before
+        scales = {found: scale for column, scale in all_scales.items() if (found := source.lookup(column)) in names}
+        _warn_of_negatives(source, name, [column for column, scale in scales.items() if scale != 1])
+        after = _risks(model, scaled(scales)) if scales else before
         rose, fell, same = _count_changes(before, after, tolerance)
         changes = after - before
         mean = float(changes.mean())
@@ -137,57 +139,16 @@ def intervention_conformity(
     return scores | {f"delta__{name}": delta for name, delta in deltas.items()}
 
 
-class _Features:
-    """The model's input, from which scaled copies are made in the caller's kind of table."""
-
-    def __init__(self, table: Any, source: Source, names: list[str]) -> None:
-        import narwhals as nw
-
-        if not names:
-            raise InputError("features must name at least one column.")
-        self.names, self._source = names, source
-        self._frame: Any = None
-        if isinstance(table, Mapping):
-            self._columns = {
-                name: np.asarray(column) for name, column in source.collect(dict.fromkeys(names, "any")).items()
-            }
-            return
-        frame = nw.from_native(table, pass_through=True)
-        if frame is table:
-            import pyarrow as pa
-
-            frame = nw.from_native(pa.table(source.collect(dict.fromkeys(names, "any"))))
-        elif hasattr(table, "index") and not set(names) <= set(map(str, table.columns)):
-            frame = nw.from_native(table.reset_index())
-        labels = {str(label): label for label in frame.collect_schema().names()}
-        self._labels = [labels[name] for name in names]
-        frame = frame.select(nw.col(*self._labels))
-        # Models cannot take a query, and its rows must come in one order for every call.
-        self._frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-
-    def scaled(self, scales: Mapping[str, float]) -> Any:
-        import narwhals as nw
-
-        if self._frame is None:
-            return {
-                name: column * scales[name] if name in scales else column.copy()
-                for name, column in self._columns.items()
-            }
-        labels = dict(zip(self.names, self._labels, strict=True))
-        frame = self._frame.clone()
-        changed = [nw.col(labels[name]) * scale for name, scale in scales.items()]
-        return (frame.with_columns(changed) if changed else frame).to_native()
-
-    def warn_of_negatives(self, intervention: str, names: list[str]) -> None:
-        columns = self._source.collect(dict.fromkeys(names, "number")) if names else {}
-        for name in names:
-            if (numbers_in(columns, name).to_numpy() < 0).any():
-                warnings.warn(
-                    f"{intervention} scales {name!r}, which has negative values. Those move the opposite way, so "
-                    "the expected direction may not apply.",
-                    CalibrankWarning,
-                    stacklevel=3,
-                )
+def _warn_of_negatives(source: Source, intervention: str, names: list[str]) -> None:
+    columns = source.collect(dict.fromkeys(names, "any")) if names else {}
+    for name in names:
+        if (numbers_in(columns, name).to_numpy() < 0).any():
+            warnings.warn(
+                f"{intervention} scales {name!r}, which has negative values. Those move the opposite way, so "
+                "the expected direction may not apply.",
+                CalibrankWarning,
+                stacklevel=3,
+            )
 
 
 def _direction(name: str, value: Any) -> int:

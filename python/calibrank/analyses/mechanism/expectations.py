@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from calibrank import _core
 from calibrank.analyses.mechanism.coherence import status_of
 from calibrank.base import provenance, wording
 from calibrank.base.errors import InputError
+from calibrank.base.options import DATA, Options, takes
 from calibrank.base.results import Finding, Result, Verdict, overall
 from calibrank.sources.build import table_of_rows
-from calibrank.sources.columns import as_texts, numbers_in, rows_by_code, texts_in
+from calibrank.sources.columns import as_texts, numbers_in, texts_in
 from calibrank.sources.open import open_source
 from calibrank.sources.source import Source, show_names
 
@@ -79,14 +80,24 @@ def check_expectations(table: Any, *, group: str, control: Any, expectations: An
     return source.like(table_of_rows([vars(expectation) for expectation in report.expectations]))
 
 
-def expectation_report(table: Any, *, group: str, control: Any, expectations: Any = None) -> ExpectationReport:
+@dataclass(frozen=True, kw_only=True)
+class ExpectationOptions(Options):
+    group: str
+    control: Any
+    expectations: Any = field(default=None, metadata=DATA)
+
+
+@takes(ExpectationOptions)
+def expectation_report(table: Any, options: ExpectationOptions) -> ExpectationReport:
     """As `check_expectations`, as a result that prints and writes reports."""
     source = open_source(table)
-    group, (control,) = source.find(group), _labels([control])
+    group, (control,) = source.find(options.group), _labels([options.control])
+    expectations = options.expectations
     codes, labels = texts_in(source.collect({group: "text"}), group).factorize()
     if len(labels) > _MOST_GROUPS:
         raise InputError(f"Column {group!r} has {len(labels):,} values, and the limit is {_MOST_GROUPS:,} groups.")
-    rows = dict(zip(labels, rows_by_code(codes, len(labels)), strict=True))
+    grouping = _core.Grouping(codes, len(labels))
+    rows = {label: grouping[number] for number, label in enumerate(labels)}
     listed = None if expectations is None or _is_listed(expectations) else open_source(expectations)
     wanted = (
         _defaults(labels, control) if expectations is None else _checked(_rows_of(listed) if listed else expectations)
@@ -103,7 +114,9 @@ def expectation_report(table: Any, *, group: str, control: Any, expectations: An
         )
         for name, feature, direction in wanted
     ]
-    record = provenance.record(source, {"group": group, "control": control}, listed.inputs if listed else ())
+    record = provenance.record(
+        source, options.parameters(group=group, control=control), listed.inputs if listed else ()
+    )
     n_met = sum(result.verdict != "fail" for result in results)
     return ExpectationReport(overall(result.verdict for result in results), n_met, results, _findings(results), record)
 

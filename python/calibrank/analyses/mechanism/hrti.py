@@ -14,6 +14,7 @@ import numpy as np
 
 from calibrank.base import provenance, wording
 from calibrank.base.errors import InputError
+from calibrank.base.options import Options
 from calibrank.base.results import Finding, Result
 from calibrank.metrics.intervals import ratio
 from calibrank.sources.columns import numbers_in, texts_in
@@ -81,11 +82,15 @@ class _Activation:
 
 
 @overload
-def human_relevance_transfer_index(table: Any, activation_threshold: float = 0.5, *, by: None = None) -> HRTIResult: ...
-@overload
-def human_relevance_transfer_index(table: Any, activation_threshold: float = 0.5, *, by: str) -> HRTIGroups: ...
 def human_relevance_transfer_index(
-    table: Any, activation_threshold: float = 0.5, *, by: str | None = None
+    table: Any, activation_threshold: float = 0.5, *, by: None = None, name: str | None = None
+) -> HRTIResult: ...
+@overload
+def human_relevance_transfer_index(
+    table: Any, activation_threshold: float = 0.5, *, by: str, name: str | None = None
+) -> HRTIGroups: ...
+def human_relevance_transfer_index(
+    table: Any, activation_threshold: float = 0.5, *, by: str | None = None, name: str | None = None
 ) -> HRTIResult | HRTIGroups:
     """The index, from a table of `key_event`, `conservation`, `human_activation` and `rodent_activation`.
 
@@ -113,7 +118,9 @@ def human_relevance_transfer_index(
             advice = "Keep one row for it" + ("" if grouping else ", or name the column of chemicals or studies as by")
             raise InputError(f"Key event {event!r} is repeated in row {row} (counting from 0). {advice}.")
         judged[group][event] = _judge(label, human, rodent)
-    record = provenance.record(source, {"activation_threshold": activation_threshold, "by": by})
+    record = provenance.record(
+        source, Options(name=name).parameters(activation_threshold=activation_threshold, by=by and texts[2])
+    )
     if not grouping:
         return _result(judged[""], record)
     results = {group: _result(judged[group], record) for group in sorted(judged)}
@@ -162,7 +169,7 @@ def _result(judged: Mapping[str, tuple[str, str]], record: provenance.Provenance
         ratio(conserved, conserved + specific),
         conserved,
         specific,
-        [f"{event}: {reason}" for event, (_, reason) in judged.items()],
+        [wording.printable(f"{event}: {reason}", None) for event, (_, reason) in judged.items()],
         inactive,
         ratio(conserved, conserved + specific + inactive),
         len(unscored),

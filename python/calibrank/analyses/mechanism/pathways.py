@@ -10,6 +10,7 @@ from typing import Any
 
 from calibrank.base import provenance, wording
 from calibrank.base.errors import InputError
+from calibrank.base.options import Options, takes
 from calibrank.base.results import Finding, Result
 from calibrank.metrics.intervals import ratio
 from calibrank.sources.build import table_of_rows
@@ -52,19 +53,25 @@ def pathway_attribution_consistency(
     return source.like(table_of_rows([vars(share) for share in shares]))
 
 
-def pathway_report(
-    importance: Any, pathway_map: Any, feature_column: str = "feature", importance_column: str = IMPORTANCE
-) -> PathwayReport:
+@dataclass(frozen=True)
+class PathwayOptions(Options):
+    feature_column: str = "feature"
+    importance_column: str = IMPORTANCE
+
+
+@takes(PathwayOptions)
+def pathway_report(importance: Any, pathway_map: Any, options: PathwayOptions) -> PathwayReport:
     """As `pathway_attribution_consistency`, as a result that prints and writes reports."""
     source = open_source(importance)
     map_table = (
         None if hasattr(pathway_map, "keys") and not hasattr(pathway_map, "columns") else open_source(pathway_map)
     )
-    pathway_of = _pathways(dict(pathway_map)) if map_table is None else _read_map(map_table, feature_column)
+    pathway_of = _pathways(dict(pathway_map)) if map_table is None else _read_map(map_table, options.feature_column)
+    features, values = source.find(options.feature_column), source.find(options.importance_column)
     by_pathway = defaultdict(list)
-    for feature, value in _importances(source, source.find(feature_column), source.find(importance_column)).items():
+    for feature, value in _importances(source, features, values).items():
         by_pathway[pathway_of.get(feature) or UNMAPPED].append(value)
-    totals = {pathway: math.fsum(values) for pathway, values in by_pathway.items()}
+    totals = {pathway: math.fsum(parts) for pathway, parts in by_pathway.items()}
     clipped = {pathway: max(total, 0.0) for pathway, total in totals.items()}
     whole = math.fsum(clipped.values())
     shares = [
@@ -73,7 +80,7 @@ def pathway_report(
         )
         for pathway in sorted(totals, key=lambda pathway: (-totals[pathway], pathway))
     ]
-    parameters = {"feature_column": feature_column, "importance_column": importance_column}
+    parameters = options.parameters(feature_column=features, importance_column=values)
     record = provenance.record(source, parameters, map_table.inputs if map_table else ())
     return PathwayReport(shares, _findings(shares), record)
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from calibrank.base import wording
 from calibrank.report.document import Document, Grid, Plot, Section, grid
-from calibrank.report.pages.phrases import TOOL, level, sample_name, subject, titled, with_interval
+from calibrank.report.pages.phrases import TOOL, level, titled, with_interval
 
 if TYPE_CHECKING:
-    from calibrank.analyses.mechanism.coherence import CoherenceReport
+    from calibrank.analyses.mechanism.coherence_report import CoherenceReport
     from calibrank.analyses.mechanism.expectations import ExpectationReport
     from calibrank.analyses.mechanism.hrti import HRTIGroups, HRTIResult
     from calibrank.analyses.mechanism.pathways import PathwayReport
@@ -41,7 +41,7 @@ def coherence(result: CoherenceReport) -> Document:
             lambda i: [
                 i.intervention,
                 _direction(i.expected_direction),
-                i.status,
+                i.status + ", but within noise" * i.is_unclear,
                 with_interval(i.mean_change, i.mean_change_interval, 4),
             ],
             n_labels=3,
@@ -67,7 +67,8 @@ def coherence(result: CoherenceReport) -> Document:
         findings=result.findings,
         sections=sections,
         key_figures={
-            subject(result.provenance, "model"): {
+            "coherence": {
+                **({"Verdict": result.verdict} if result.verdict else {}),
                 "Tested": result.tested_intervention_count,
                 "Coherence": result.biological_coherence_score,
                 **weighted,
@@ -108,8 +109,7 @@ def pathways(result: PathwayReport) -> Document:
         findings=result.findings,
         sections=[Section("Pathways", [rows], plots * has_shares)],
         key_figures={
-            sample_name(result.provenance, share.pathway): {"Features": share.n_features, "Share": share.share_of_total}
-            for share in result.pathways
+            share.pathway: {"Features": share.n_features, "Share": share.share_of_total} for share in result.pathways
         },
     )
 
@@ -147,7 +147,7 @@ def expectations(result: ExpectationReport) -> Document:
             )
         ],
         key_figures={
-            subject(result.provenance, "cohort"): {
+            "cohort": {
                 "Verdict": result.verdict,
                 "Met": result.n_met,
                 "Expectations": total,
@@ -197,7 +197,7 @@ def _hrti_document(result: HRTIResult | HRTIGroups, groups: Mapping[str, HRTIRes
             Section("Key events", [grid(["Event and reason"], reasons, lambda reason: [reason])]),
         ],
         key_figures={
-            sample_name(result.provenance, name) or "events": {
+            name or "events": {
                 "HRTI": r.score,
                 "Adjusted HRTI": r.coverage_adjusted_score,
             }

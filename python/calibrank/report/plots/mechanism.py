@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from calibrank.analyses.mechanism.coherence import InterventionOutcome
+    from calibrank.analyses.mechanism.coherence_report import InterventionOutcome
     from calibrank.analyses.mechanism.expectations import Expectation
     from calibrank.analyses.mechanism.hrti import HRTIResult
     from calibrank.analyses.mechanism.pathways import PathwayShare
@@ -61,7 +61,14 @@ def _directions(axes: Axes, origin: float, rows: Sequence[tuple[float, Interval,
 def effects(figure: Figure, outcomes: Sequence[InterventionOutcome]) -> None:
     shown = outcomes[:MOST_ROWS]
     axes = row_axes(figure, [label(outcome.intervention) for outcome in shown], len(outcomes))
-    _directions(axes, 0, [(o.mean_change, o.mean_change_interval, o.expected_direction, o.status) for o in shown])
+    _directions(
+        axes,
+        0,
+        [
+            (o.mean_change, o.mean_change_interval, o.expected_direction, "inconclusive" if o.is_unclear else o.status)
+            for o in shown
+        ],
+    )
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.set_xlabel("Mean change in predicted risk")
 
