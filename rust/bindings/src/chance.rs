@@ -28,7 +28,14 @@ fn matched_medians<'py>(
     Ok(run(py, || Ok(chance::matched_medians(&ranks, &strata, seed, start..stop)))?.into_pyarray(py))
 }
 
+#[pyfunction]
+fn row_strata<'py>(py: Python<'py>, n_rows: PyReadonlyArray1<u32>) -> PyResult<Array<'py, u32>> {
+    let n_rows = copied(&n_rows)?;
+    Ok(run(py, || Ok(chance::row_strata(&n_rows).0))?.into_pyarray(py))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(row_strata, module)?)?;
     module.add_function(wrap_pyfunction!(composite, module)?)?;
     module.add_function(wrap_pyfunction!(matched_medians, module)?)
 }

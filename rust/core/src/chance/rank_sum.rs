@@ -1,0 +1,208 @@
+//! How often a random gene set has a rank sum as extreme as a given one: the permutation test, without permutations.
+//!
+//! Most sets lie where a series in four cumulants is right, which takes nanoseconds. The rest go to the saddlepoint. If
+//! most genes share one score the sum is too lumpy for either, so the number of members off that tie is summed over.
+
+use statrs::function::factorial::ln_binomial;
+
+use super::pool::{Pool, Runs};
+use super::series::Cumulants;
+use super::{row_strata, saddlepoint};
+use crate::memory::{collected, filled, with_capacity, zeroed};
+use crate::order::Standing;
+
+/// A tie must be known if it holds one gene in this many. All smaller ones change the variance by under a millionth.
+const LARGE_TIE: u64 = 1 << 10;
+
+/// The chances that a random set ranks at least as high as a given one, and at least as low.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tails {
+    pub higher: f64,
+    pub lower: f64,
+}
+
+impl Tails {
+    const UNDEFINED: Self = Self { higher: f64::NAN, lower: f64::NAN };
+
+    /// Twice the smaller tail.
+    pub fn two_sided(self) -> f64 {
+        (2.0 * self.higher.min(self.lower)).clamp(0.0, 1.0)
+    }
+
+    /// The normal tails above `low` and below `high`, which lie a step of the lattice apart.
+    #[inline]
+    pub(super) fn of_deviates(low: f64, high: f64) -> Self {
+        let above = |z: f64| 0.5 * libm::erfc(z * std::f64::consts::FRAC_1_SQRT_2);
+        if high - low > 1e-3 {
+            return Self { higher: above(low), lower: above(-high) };
+        }
+        // The larger tail is then the complement to three decimals, which halves the cost.
+        let smaller = above(low.max(-high));
+        if low > -high {
+            Self { higher: smaller, lower: 1.0 - smaller }
+        } else {
+            Self { higher: 1.0 - smaller, lower: smaller }
+        }
+    }
+}
+
+/// Random sets drawn from all the genes of one ranking.
+pub struct RankSumNull(Pool);
+
+impl RankSumNull {
+    /// `ties` is in ascending order, and has every block of two or more that holds 1/1024 of the genes. Others are ignored.
+    pub fn new(n_ranked: u64, ties: &[Standing]) -> Self {
+        let (mut runs, mut next) = (Runs::default(), 0);
+        for tie in ties.iter().filter(|tie| tie.tied > 1 && tie.tied * LARGE_TIE >= n_ranked) {
+            runs.push(2 * next, tie.worse - next, 2);
+            runs.push(tie.doubled_rank(), tie.tied, 0);
+            next = tie.worse + tie.tied;
+        }
+        runs.push(2 * next, n_ranked - next, 2);
+        Self(Pool::with_parts(runs, 3))
+    }
+
+    /// For a set of `members` genes. `member_ties` is the size of each one's tie, which only a far tail looks at.
+    #[inline]
+    pub fn tails(&self, members: u64, doubled_rank_sum: u64, member_ties: impl Iterator<Item = u64>) -> Tails {
+        let pool = &self.0;
+        if members == 0 || members >= pool.size {
+            return Tails::UNDEFINED;
+        }
+        let widest_small_tie = || member_ties.filter(|tied| tied * LARGE_TIE < pool.size).max().unwrap_or(1);
+        one_pool(pool, members, doubled_rank_sum as i64, widest_small_tie)
+    }
+}
+
+#[inline]
+fn one_pool(pool: &Pool, drawn: u64, sum: i64, hidden_tie: impl FnOnce() -> u64) -> Tails {
+    if drawn == 1 {
+        let (n, margin) = (pool.size as f64, hidden_tie() as i64 - 1);
+        let [below, at_most] = [sum - margin, sum + margin + 1].map(|rank| pool.count_below(rank) as f64);
+        return Tails { higher: (n - below) / n, lower: at_most / n };
+    }
+    let mut cumulants = Cumulants::default();
+    cumulants.add(pool, drawn);
+    match (cumulants.tails(sum), pool.parts.as_deref()) {
+        (Some(tails), _) => tails,
+        (None, Some(parts)) if is_lumpy(parts, drawn, cumulants.deviate(sum)) => {
+            by_parts(parts, drawn, sum, hidden_tie())
+        }
+        (None, _) => far_tails(&[(pool, drawn)], sum, &cumulants, hidden_tie()),
+    }
+}
+
+fn several_pools(draws: &[(&Pool, u64)], sum: i64, hidden_tie: u64) -> Tails {
+    let varies = |&&(pool, drawn): &&(&Pool, u64)| pool.varies(drawn);
+    let mut varying = draws.iter().filter(varies);
+    if let (Some(&(pool, drawn)), None) = (varying.next(), varying.next()) {
+        let fixed =
+            draws.iter().filter(|draw| !varies(draw)).map(|&(pool, drawn)| (pool.mean * drawn as f64).round() as i64);
+        return one_pool(pool, drawn, sum - fixed.sum::<i64>(), || hidden_tie);
+    }
+    let mut cumulants = Cumulants::default();
+    draws.iter().for_each(|&(pool, drawn)| cumulants.add(pool, drawn));
+    cumulants.tails(sum).unwrap_or_else(|| far_tails(draws, sum, &cumulants, hidden_tie))
+}
+
+fn far_tails(draws: &[(&Pool, u64)], sum: i64, cumulants: &Cumulants, hidden_tie: u64) -> Tails {
+    let (excess, variance) = (cumulants.excess(sum), cumulants.variance);
+    if variance == 0.0 {
+        return Tails { higher: f64::from(excess < 0.5), lower: f64::from(excess > -0.5) };
+    }
+    if excess * excess < 0.01 * variance {
+        // The saddlepoint formula is 0/0 at the mean, where nothing is significant.
+        return Tails { higher: 0.5 + f64::from(excess <= 0.0) / 2.0, lower: 0.5 + f64::from(excess >= 0.0) / 2.0 };
+    }
+    saddlepoint::tails(draws, sum, excess, variance, 2.0 * hidden_tie as f64)
+}
+
+/// Whether the sum has a lump for each number of members in the second part, and few enough lumps to go through. With
+/// many members, their spread within the parts fills the gaps.
+fn is_lumpy([first, second]: &[Pool; 2], drawn: u64, deviate: f64) -> bool {
+    let expected = (drawn * second.size) as f64 / (first.size + second.size) as f64;
+    let members = (expected + deviate.abs() * expected.sqrt()).min(drawn as f64);
+    let spread = members * second.moments[0] + (drawn as f64 - members) * first.moments[0];
+    let few = if second.parts.is_some() { 30.0 } else { 8.0 };
+    members <= few || (members <= 150.0 && 4.0 * spread < (second.mean - first.mean).powi(2))
+}
+
+/// The number of members in the second part is hypergeometric, and for most numbers the sum is sure to be above or below.
+fn by_parts([first, second]: &[Pool; 2], drawn: u64, sum: i64, hidden_tie: u64) -> Tails {
+    let (fewest, ends) = (drawn.saturating_sub(first.size), [first.ends(), second.ends()]);
+    let ln_ways = ln_binomial(second.size, fewest) + ln_binomial(first.size, drawn - fewest);
+    let mut chance = (ln_ways - ln_binomial(first.size + second.size, drawn)).exp();
+    let mut tails = Tails { higher: 0.0, lower: 0.0 };
+    for members in fewest..=drawn.min(second.size) {
+        let others = drawn - members;
+        let [least, most] = [0, 1].map(|end| (others * ends[0][end] + members * ends[1][end]) as i64);
+        let given = if least < most && (least..=most).contains(&sum) {
+            several_pools(&[(first, others), (second, members)], sum, hidden_tie)
+        } else {
+            Tails { higher: f64::from(sum <= least), lower: f64::from(sum >= most) }
+        };
+        tails = Tails { higher: tails.higher + chance * given.higher, lower: tails.lower + chance * given.lower };
+        let ratio = ((second.size - members) * others) as f64 / ((members + 1) * (first.size + 1 - others)) as f64;
+        chance *= ratio;
+        if ratio < 0.9 && chance <= 1e-5 * tails.higher.min(tails.lower) {
+            break;
+        }
+    }
+    Tails { higher: tails.higher.min(1.0), lower: tails.lower.min(1.0) }
+}
+
+/// Random sets that take as many genes from each [stratum of row counts](row_strata) as the given set does.
+pub struct StratifiedNull {
+    pools: Vec<Pool>,
+    /// Each gene's stratum and doubled rank.
+    genes: Vec<(u32, u32)>,
+    n_ranked: usize,
+}
+
+impl StratifiedNull {
+    /// From each gene's doubled rank and number of scored rows. A gene without rows is not ranked.
+    pub fn new(doubled_ranks: &[u32], n_rows: &[u32]) -> Self {
+        let (strata, n_strata) = row_strata(n_rows);
+        let genes = collected(strata.into_iter().zip(doubled_ranks.iter().copied()));
+        let ranked = || genes.iter().filter(|(stratum, _)| *stratum < n_strata);
+        // A counting sort. Half of a doubled rank is the middle position of its tie, so no two ties share it.
+        let mut ends = zeroed::<u32>(genes.len());
+        ranked().for_each(|&(_, rank)| ends[rank as usize / 2] += 1);
+        let n_ranked = ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start)) as usize;
+        let mut sorted = filled((0, 0), n_ranked);
+        for &gene in ranked() {
+            let end = &mut ends[gene.1 as usize / 2];
+            sorted[*end as usize] = gene;
+            *end += 1;
+        }
+        let mut runs = collected((0..n_strata).map(|_| Runs::default()));
+        for tie in sorted.chunk_by_mut(|a, b| a.1 == b.1) {
+            tie.sort_unstable();
+            for same in tie.chunk_by(|a, b| a == b) {
+                runs[same[0].0 as usize].push(same[0].1.into(), same.len() as u64, 0);
+            }
+        }
+        Self { pools: collected(runs.into_iter().map(|runs| Pool::with_parts(runs, 3))), genes, n_ranked }
+    }
+
+    /// For the set of these ranked genes.
+    pub fn tails(&self, genes: &[u32]) -> Tails {
+        if genes.is_empty() || genes.len() >= self.n_ranked {
+            return Tails::UNDEFINED;
+        }
+        let (mut drawn, mut sum) = (zeroed::<u32>(self.pools.len()), 0);
+        let mut strata = with_capacity(genes.len().min(drawn.len()));
+        for &gene in genes {
+            let (stratum, rank) = self.genes[gene as usize];
+            if drawn[stratum as usize] == 0 {
+                strata.push(stratum as usize);
+            }
+            drawn[stratum as usize] += 1;
+            sum += i64::from(rank);
+        }
+        // In one order, so that rounding does not depend on that of the genes.
+        strata.sort_unstable();
+        let draws = collected(strata.into_iter().map(|stratum| (&self.pools[stratum], u64::from(drawn[stratum]))));
+        several_pools(&draws, sum, 1)
+    }
+}

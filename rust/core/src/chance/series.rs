@@ -1,0 +1,72 @@
+//! The tails of a rank sum from its first four cumulants: the Cornish-Fisher series, where it can be trusted.
+
+use super::Tails;
+use super::pool::Pool;
+
+/// The largest estimate of the omitted terms, as an error in the logarithm of a tail, that the series is used with.
+const TOLERANCE: f64 = 0.15;
+
+/// The exact cumulants of a sum of draws without replacement. They add across strata.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cumulants {
+    mean: f64,
+    pub variance: f64,
+    third: f64,
+    fourth: f64,
+    reach: f64,
+    /// The pools' spacings, each times its part of the variance.
+    weighted_spacing: f64,
+}
+
+impl Cumulants {
+    #[inline]
+    pub fn add(&mut self, pool: &Pool, drawn: u64) {
+        let (n, m, [second, third, fourth]) = (pool.size as f64, drawn as f64, pool.moments);
+        self.mean += m * pool.mean;
+        if !pool.varies(drawn) {
+            return;
+        }
+        let (variance, third, fourth) = if pool.size > 3 {
+            let scale = m * (n - m) / ((n - 1.0) * (n - 2.0) * (n - 3.0));
+            let even =
+                (n * (n + 1.0) - 6.0 * m * (n - m)) * fourth + 3.0 * n * (m - 1.0) * (n - m - 1.0) * second * second;
+            (scale * (n - 2.0) * (n - 3.0) * second, scale * (n - 3.0) * (n - 2.0 * m) * third, scale * even)
+        } else {
+            (second, if drawn == 1 { third } else { -third }, fourth)
+        };
+        self.variance += variance;
+        self.third += third;
+        self.fourth += fourth - 3.0 * variance * variance;
+        self.reach = self.reach.max(pool.reach);
+        self.weighted_spacing += variance * pool.spacing;
+    }
+
+    /// How far `sum` is above the mean.
+    pub fn excess(&self, sum: i64) -> f64 {
+        sum as f64 - self.mean
+    }
+
+    pub fn deviate(&self, sum: i64) -> f64 {
+        self.excess(sum) / self.variance.sqrt()
+    }
+
+    /// The series, if it can be trusted. Its terms shrink as powers of the tilt (the excess over the variance) times
+    /// the reach of one draw, so the first omitted ones follow from the last included. Nor may the sum be lumpy.
+    #[inline]
+    pub fn tails(&self, sum: i64) -> Option<Tails> {
+        let unit = self.variance.sqrt().recip();
+        let (z, skew, kurtosis) = (self.excess(sum) * unit, self.third * unit.powi(3), self.fourth * unit.powi(4));
+        let (far, step) = (z.abs().max(1.0), self.weighted_spacing * unit.powi(3));
+        let ratio = (far * self.reach * unit).powi(2);
+        let omitted =
+            ratio * far * far * (0.05 * skew.abs() * far + 0.005 * kurtosis.abs() * far * far + 0.0003 * ratio);
+        let trusted = ratio <= 4.0 && omitted <= TOLERANCE && far * step <= 0.3;
+        let normal = |z: f64| {
+            let square = z * z;
+            let second_order =
+                skew * skew * (4.0 * square - 7.0) * (1.0 / 36.0) - kurtosis * (square - 3.0) * (1.0 / 24.0);
+            z - skew * (square - 1.0) * (1.0 / 6.0) + z * second_order
+        };
+        trusted.then(|| Tails::of_deviates(normal(z - step / 2.0), normal(z + step / 2.0)))
+    }
+}
