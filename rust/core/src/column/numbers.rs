@@ -120,7 +120,12 @@ impl Numbers {
     pub fn joined(parts: &[Self]) -> Result<Self> {
         let chunks = memory::collected(parts.iter().flat_map(|part| part.chunks.chunks.iter().cloned()));
         let whole = Self::new(parts[0].name(), chunks)?;
-        Ok(Self { number_type: whole.number_type.widened(), flip: parts[0].flip, absolute: parts[0].absolute, ..whole })
+        Ok(Self {
+            number_type: whole.number_type.widened(),
+            flip: parts[0].flip,
+            absolute: parts.iter().any(|part| part.absolute),
+            ..whole
+        })
     }
 
     /// Some consecutive rows, without a copy.
@@ -135,6 +140,10 @@ impl Numbers {
             Chunked::of_parts(memory::collected(self.chunks.pieces(rows.clone()).map(piece)), |chunk| chunk.len);
         let filter = self.filter.as_deref().map(|(labels, kept)| Arc::new((labels.slice(rows), kept.clone())));
         Self { chunks, filter, name: self.name.clone(), ..*self }
+    }
+
+    pub fn higher_is_better(&self) -> bool {
+        self.flip == 0
     }
 
     pub fn name(&self) -> &str {

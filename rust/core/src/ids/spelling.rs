@@ -3,7 +3,7 @@
 /// What R, pandas, spreadsheets and annotators write for "no id". Once, it may be a gene; repeated in a file, it is not.
 pub const NO_ID_MARKS: [&str; 10] = ["NA", "nan", "NaN", "N/A", "#N/A", "<NA>", "NULL", "None", ".", "-"];
 
-pub(super) fn is_no_id_mark(id: &[u8]) -> bool {
+pub(crate) fn is_no_id_mark(id: &[u8]) -> bool {
     id.len() <= 4 && NO_ID_MARKS.iter().any(|mark| mark.as_bytes() == id)
 }
 
