@@ -1,14 +1,14 @@
 //! Gene sets scored in matrices.
 
 use calibrank_core::column::{self, NumberType, Values};
-use calibrank_core::matrix::{Block, Compressed, Dense};
+use calibrank_core::matrix::{self, Block, Compressed, Dense, Members, Method, Scoring};
 use calibrank_core::memory;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::buffers::{NumpyArray, numpy_number_type, numpy_values};
-use crate::call::{copied, guarded, run};
+use crate::call::{Array, copied, fill, guarded, run};
 use crate::columns::Numbers;
 
 #[pyclass(frozen, module = "calibrank._core")]
@@ -98,6 +98,61 @@ impl MatrixBlock {
     }
 }
 
+#[pyclass(frozen, eq, from_py_object, module = "calibrank._core")]
+#[derive(Clone, Copy, PartialEq)]
+enum SetMethod {
+    #[pyo3(name = "AUCELL")]
+    Aucell,
+    #[pyo3(name = "UCELL")]
+    Ucell,
+    #[pyo3(name = "AUC")]
+    Auc,
+}
+
+#[derive(FromPyObject)]
+struct GivenMembers<'py> {
+    genes: PyReadonlyArray1<'py, u32>,
+    ends: PyReadonlyArray1<'py, u32>,
+    n_listed: PyReadonlyArray1<'py, u32>,
+}
+
+impl GivenMembers<'_> {
+    fn copied(&self) -> PyResult<Members> {
+        Ok(Members { genes: copied(&self.genes)?, ends: copied(&self.ends)?, n_listed: copied(&self.n_listed)? })
+    }
+}
+
+#[pyclass(frozen, module = "calibrank._core")]
+struct SetScorer(matrix::SetScorer);
+
+#[pymethods]
+impl SetScorer {
+    #[new]
+    #[pyo3(signature = (method, *, max_rank, higher_is_better, n_genes, high, low))]
+    fn new(
+        method: SetMethod,
+        max_rank: Option<u32>,
+        higher_is_better: bool,
+        n_genes: usize,
+        high: GivenMembers,
+        low: Option<GivenMembers>,
+    ) -> PyResult<Self> {
+        let method = match method {
+            SetMethod::Aucell => Method::Aucell,
+            SetMethod::Ucell => Method::Ucell,
+            SetMethod::Auc => Method::Auc,
+        };
+        let (high, low) = (high.copied()?, low.map(|low| low.copied()).transpose()?);
+        guarded(|| Ok(Self(matrix::SetScorer::new(Scoring { method, max_rank, higher_is_better }, n_genes, high, low))))
+    }
+
+    fn score<'py>(&self, py: Python<'py>, block: &MatrixBlock) -> PyResult<Array<'py, f32>> {
+        Ok(fill(py, block.0.n_rows() * self.0.n_sets(), |out| self.0.score(&block.0, out))?.0)
+    }
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<MatrixBlock>()
+    module.add_class::<MatrixBlock>()?;
+    module.add_class::<SetMethod>()?;
+    module.add_class::<SetScorer>()
 }

@@ -2,8 +2,14 @@
 
 mod block;
 mod dense;
+mod method;
+mod score;
 mod sparse;
+mod tally;
+mod weights;
 
 pub use block::{Block, Reader, Row};
 pub use dense::Dense;
+pub use method::Method;
+pub use score::{Members, Scoring, SetScorer};
 pub use sparse::Compressed;
