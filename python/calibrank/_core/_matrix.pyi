@@ -1,9 +1,10 @@
 from collections.abc import Sequence
-from typing import Any, final
+from typing import Any, ClassVar, Protocol, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import _Rows
 from ._columns import Numbers
 
 @final
@@ -34,3 +35,34 @@ class MatrixBlock:
     @property
     def n_stored(self) -> int:
         """About how many values these rows store."""
+
+@final
+class SetMethod:
+    AUCELL: ClassVar[SetMethod]
+    UCELL: ClassVar[SetMethod]
+    AUC: ClassVar[SetMethod]
+
+class _Members(Protocol):
+    @property
+    def genes(self) -> _Rows: ...
+    @property
+    def ends(self) -> _Rows: ...
+    @property
+    def n_listed(self) -> _Rows: ...
+
+@final
+class SetScorer:
+    """`low` has the members that should be low, whose score is subtracted from that of the `high` ones."""
+
+    def __new__(
+        cls,
+        method: SetMethod,
+        *,
+        max_rank: int | None,
+        higher_is_better: bool,
+        n_genes: int,
+        high: _Members,
+        low: _Members | None,
+    ) -> Self: ...
+    def score(self, block: MatrixBlock) -> NDArray[np.float32]:
+        """Laid out by sample, then set."""

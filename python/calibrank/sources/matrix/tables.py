@@ -1,0 +1,85 @@
+"""A table as a matrix, lying either way."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from calibrank._core import MatrixBlock
+from calibrank.sources.columns import as_numbers, as_texts, numbers_in, texts_in
+from calibrank.sources.matrix.blocks import block_of
+from calibrank.sources.matrix.matrix import InMemory, Matrix
+from calibrank.sources.source import Kind, Role, Source
+
+_NAMES_OF_ROWS = re.compile(
+    r"|unnamed: 0|__index_level_0__|(sample|cell|screen|model|patient|row)?[ _.]?(id|index|name)?|barcode",
+    re.IGNORECASE,
+)
+
+
+def by_columns(source: Source, names_column: str, columns: Sequence[str]) -> Matrix:
+    """Each of `columns` is a row of the matrix."""
+    roles: dict[str, Role] = {names_column: "text", **dict.fromkeys(columns, "number")}
+    read = source.collect(roles)
+    names = texts_in(read, names_column)
+    block = MatrixBlock.of_rows([numbers_in(read, name) for name in columns])
+    storage = InMemory(block, (len(columns), len(names)))
+    return Matrix(storage, names, list(columns), like=source.like, inputs=source.inputs, selection=source.selection)
+
+
+class WideTable:
+    """A table that may have a column for each column of a matrix."""
+
+    def __init__(self, source: Source, pandas_frame: Any) -> None:
+        """If the source is a pandas frame, that is given too: asking it for thousands of columns would be slow."""
+        self.source, self._frame = source, pandas_frame
+        # A pandas frame's names end with those of its index.
+        self.headings = source.names if pandas_frame is None else source.names[: pandas_frame.shape[1]]
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return list(map(self.source.kind, self.source.names))
+
+    def by_rows(self, also: Iterable[int] = ()) -> Matrix:
+        """The numeric columns, and those at the positions `also`. The first of the others names the rows."""
+        source, frame, first = self.source, self._frame, int(self._starts_with_names())
+        chosen = {at for at in range(first, len(self.headings)) if self.kinds[at] == "number"}.union(also)
+        positions = sorted(chosen)
+        headings = [self.headings[at] for at in positions]
+        others = [name for at, name in enumerate(self.headings) if at not in chosen][:1]
+        if frame is not None:
+            block = _frame_block(frame if len(chosen) == frame.shape[1] else frame.iloc[:, positions])
+            labels = frame.index.tolist()
+            if others and frame.index.name is None and labels == list(range(len(labels))):
+                labels = _labels(source.collect({others[0]: "text"}), others[0])
+        else:
+            roles: dict[str, Role] = {**dict.fromkeys(others, "text"), **dict.fromkeys(headings, "number")}
+            read = source.collect(roles)
+            block = MatrixBlock.of_columns([numbers_in(read, name) for name in headings])
+            labels = _labels(read, others[0]) if others else range(block.n_rows)
+        storage, names = InMemory(block, (block.n_rows, len(headings))), as_texts(headings, "the headings")
+        return Matrix(
+            storage, names, labels, source, like=source.like, inputs=source.inputs, selection=source.selection
+        )
+
+    def _starts_with_names(self) -> bool:
+        """Whether the first column names the rows, even if it does so with numbers."""
+        return bool(self.headings) and _NAMES_OF_ROWS.fullmatch(self.headings[0].strip()) is not None
+
+
+def _labels(columns: dict[str, Any], name: str) -> list[str]:
+    return [label or "" for label in texts_in(columns, name).to_list()]
+
+
+def _frame_block(frame: Any) -> MatrixBlock:
+    dtypes = set(frame.dtypes.tolist())
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
+        # A view if pandas holds the columns together, and else much quicker than asking for each of them.
+        return block_of(frame.to_numpy())
+    if all(type(dtype).__name__ == "SparseDtype" and dtype.fill_value == 0 for dtype in dtypes):
+        return block_of(frame.sparse.to_coo())
+    return MatrixBlock.of_columns([as_numbers(column, f"column {name!r}") for name, column in frame.items()])
