@@ -52,7 +52,10 @@ class _Members(Protocol):
 
 @final
 class SetScorer:
-    """`low` has the members that should be low, whose score is subtracted from that of the `high` ones."""
+    """`low` has the members that should be low, whose score is subtracted from that of the `high` ones.
+
+    With `gene_of_column`, a gene takes the best or the `mean` of its columns, and its first one stands for it.
+    """
 
     def __new__(
         cls,
@@ -60,7 +63,9 @@ class SetScorer:
         *,
         max_rank: int | None,
         higher_is_better: bool,
-        n_genes: int,
+        n_columns: int,
+        gene_of_column: _Rows | None,
+        mean: bool,
         high: _Members,
         low: _Members | None,
     ) -> Self: ...

@@ -76,7 +76,7 @@ def _either_way(table: tables.WideTable, controls: Controls) -> Matrix | GeneCol
     source, matched = table.source, matches_in(as_texts(table.headings, "the headings"), controls).tolist()
     if not matched:
         return GeneColumn(source, None)
-    usual = [found for name in _USUAL_NAMES if (found := source.lookup(name)) is not None]
+    usual = list(filter(None, map(source.lookup, _USUAL_NAMES)))
     if found := matching_columns(source, usual, controls):
         return GeneColumn(source, found[0])
     if not any(table.kinds[at] == "number" for at in matched):

@@ -1,7 +1,7 @@
 //! Gene sets scored in matrices.
 
 use calibrank_core::column::{self, NumberType, Values};
-use calibrank_core::matrix::{self, Block, Compressed, Dense, Members, Method, Scoring};
+use calibrank_core::matrix::{self, Block, Compressed, Dense, Members, Method, Repeats, Scoring};
 use calibrank_core::memory;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyTypeError;
@@ -128,12 +128,15 @@ struct SetScorer(matrix::SetScorer);
 #[pymethods]
 impl SetScorer {
     #[new]
-    #[pyo3(signature = (method, *, max_rank, higher_is_better, n_genes, high, low))]
+    #[pyo3(signature = (method, *, max_rank, higher_is_better, n_columns, gene_of_column, mean, high, low))]
+    #[expect(clippy::too_many_arguments, reason = "Python passes them by name")]
     fn new(
         method: SetMethod,
         max_rank: Option<u32>,
         higher_is_better: bool,
-        n_genes: usize,
+        n_columns: usize,
+        gene_of_column: Option<PyReadonlyArray1<u32>>,
+        mean: bool,
         high: GivenMembers,
         low: Option<GivenMembers>,
     ) -> PyResult<Self> {
@@ -143,7 +146,12 @@ impl SetScorer {
             SetMethod::Auc => Method::Auc,
         };
         let (high, low) = (high.copied()?, low.map(|low| low.copied()).transpose()?);
-        guarded(|| Ok(Self(matrix::SetScorer::new(Scoring { method, max_rank, higher_is_better }, n_genes, high, low))))
+        let (scoring, genes) =
+            (Scoring { method, max_rank, higher_is_better }, gene_of_column.as_ref().map(copied).transpose()?);
+        guarded(|| {
+            let repeats = genes.map(|genes| Repeats::new(&genes, mean));
+            Ok(Self(matrix::SetScorer::new(scoring, n_columns, repeats, high, low)))
+        })
     }
 
     fn score<'py>(&self, py: Python<'py>, block: &MatrixBlock) -> PyResult<Array<'py, f32>> {

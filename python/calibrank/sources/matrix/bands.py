@@ -36,7 +36,7 @@ class Bands:
         """Where each band's entries are in the file, and how many."""
 
     def __enter__(self) -> Self:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed on exit)
+        self._file = tempfile.TemporaryFile()
         try:
             runs = self._columns.runs(stored.VALUES_PER_READ)
             for columns in show_progress(runs, len(runs), "Transposing"):

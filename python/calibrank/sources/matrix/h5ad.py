@@ -76,6 +76,17 @@ class H5adTable(Source):
             nodes = {None: "X", "raw": "raw/X"} | {name: f"layers/{name}" for name in file.get("layers", ())}
             return {layer: node for layer, node in nodes.items() if node in file and not _is_null(file[node])}
 
+    def copy_annotations(self, destination: Any) -> None:
+        """Copy `obs`, and the embeddings that scanpy plots, into another open file."""
+        with self.open() as file:
+            file.copy("obs", destination)
+            embeddings = destination.create_group("obsm")
+            embeddings.attrs.update({"encoding-type": "dict", "encoding-version": "0.1.0"})
+            for name in file.get("obsm", ()):
+                node = file["obsm"][name]
+                if not isinstance(node, Mapping) and node.ndim == 2 and node.shape[1] <= 3:
+                    file.copy(node, embeddings, name)
+
     def storage(self, node: str) -> Stored:
         return Stored(partial(self.open, node))
 
@@ -111,4 +122,4 @@ def _array(node: Any) -> NDArray[Any]:
 
 def _categories(codes: NDArray[Any], categories: NDArray[Any]) -> NDArray[Any]:
     # The code -1 means missing.
-    return np.append(categories.astype(object), np.array([None]))[codes]
+    return np.append(categories.astype(object), np.array([None])).take(codes)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Job: TypeAlias = "Callable[[MatrixBlock, range], T]"
 
 # Work, in stored values, of about a tenth of a second. Between blocks, progress is shown and Ctrl-C is heard.
-_WORK_PER_BLOCK = 40_000_000
+WORK_PER_BLOCK = 40_000_000
 
 
 class Storage(ABC):
@@ -34,7 +34,7 @@ class Storage(ABC):
     def map_blocks(self, job: Job[T], label: str, cost_per_row: int) -> Iterator[T]: ...
 
 
-def row_runs(n_rows: int, work: int, work_per_run: int = _WORK_PER_BLOCK) -> list[range]:
+def row_runs(n_rows: int, work: int, work_per_run: int) -> list[range]:
     """Equal runs of rows. Their length is a multiple of 64, so that the kernels' batches are full."""
     n_runs = max(-(-work // work_per_run), 1)
     size = 64 * max(-(-n_rows // (64 * n_runs)), 1)
@@ -47,7 +47,7 @@ def each_part(block: MatrixBlock, first_row: int, job: Job[T], cost_per_row: int
     def call(rows: range) -> Callable[[], T]:
         return lambda: job(block.rows(rows.start, rows.stop), range(first_row + rows.start, first_row + rows.stop))
 
-    return list(map(call, row_runs(block.n_rows, block.n_stored + block.n_rows * cost_per_row)))
+    return list(map(call, row_runs(block.n_rows, block.n_stored + block.n_rows * cost_per_row, WORK_PER_BLOCK)))
 
 
 class InMemory(Storage):
@@ -99,3 +99,17 @@ class Matrix:
         `cost_per_row` is the job's work beside reading the row, counted in stored values. It makes blocks shorter.
         """
         return self.storage.map_blocks(job, label, cost_per_row)
+
+
+def as_pandas(table: pa.Table) -> Any:
+    return decoded(table).to_pandas()
+
+
+def find_annotation(row_table: Source | None, name: str) -> tuple[Source, str]:
+    """A matrix's `row_table`, and the exact name of one of its columns."""
+    if row_table is None:
+        raise InputError(
+            f"There is no column {name!r}, since nothing but their names is known of the samples. "
+            "Pass their labels to the result's .by()."
+        )
+    return row_table, row_table.find(name)

@@ -12,16 +12,13 @@ import numpy as np
 
 from calibrank.base.errors import InputError
 from calibrank.base.input_file import InputFile
-from calibrank.sources.build import decoded
 from calibrank.sources.columns import as_texts, column_kind, library_of, texts_in
 from calibrank.sources.matrix.blocks import block_of, checked_shape, is_scipy_sparse
 from calibrank.sources.matrix.h5ad import H5adTable, damage_named
-from calibrank.sources.matrix.matrix import InMemory, Matrix, Storage
+from calibrank.sources.matrix.matrix import InMemory, Matrix, Storage, as_pandas
 from calibrank.sources.source import Kind, Role, Source, show_names
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from calibrank._core import Texts
 
 
@@ -102,7 +99,7 @@ def _open_object(data: Any, column_names: Any, layer: str | None) -> Matrix:
         data.obs_names.tolist(),
         _Annotations(data.obs) if is_whole else None,
         var,
-        _as_pandas,
+        as_pandas,
         (InputFile(Path(data.filename)),) if is_whole and data.isbacked else (),
     )
 
@@ -119,10 +116,6 @@ def _names(var: Source, given: Any) -> Texts:
         return as_texts(given, "genes")
     column = var.find(given)
     return texts_in(var.collect({column: "text"}), column)
-
-
-def _as_pandas(table: pa.Table) -> Any:
-    return decoded(table).to_pandas()
 
 
 class _Annotations(Source):

@@ -3,6 +3,7 @@
 mod block;
 mod dense;
 mod method;
+mod repeats;
 mod score;
 mod sparse;
 mod tally;
@@ -11,5 +12,6 @@ mod weights;
 pub use block::{Block, Reader, Row};
 pub use dense::Dense;
 pub use method::Method;
+pub use repeats::Repeats;
 pub use score::{Members, Scoring, SetScorer};
 pub use sparse::Compressed;

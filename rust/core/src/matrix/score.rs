@@ -1,8 +1,8 @@
 //! Scores of many sets in many samples. Sixteen samples' weights lie side by side, so one vector adds a gene for all.
 
-use super::Block;
 use super::method::{Method, Scale};
 use super::weights::{Weigher, Weights};
+use super::{Block, Repeats};
 use crate::memory;
 use crate::simd::vectorized;
 use crate::{Result, Scratch, parallel};
@@ -36,9 +36,10 @@ impl Members {
 
 pub struct SetScorer {
     scoring: Scoring,
-    /// Each gene's row in the table of weights. Row 0 takes the genes that are in no set.
+    /// Each column's row in the table of weights. Row 0 takes the genes that are in no set.
     places: Vec<u32>,
     n_places: usize,
+    repeats: Option<Repeats>,
     /// The members, as places.
     high: Members,
     /// The members that should be low. Their score is subtracted, down to 0.
@@ -54,8 +55,14 @@ struct Batch {
 }
 
 impl SetScorer {
-    pub fn new(scoring: Scoring, n_genes: usize, mut high: Members, mut low: Option<Members>) -> Self {
-        let (mut places, mut n_places) = (memory::zeroed::<u32>(n_genes), 1);
+    pub fn new(
+        scoring: Scoring,
+        n_columns: usize,
+        repeats: Option<Repeats>,
+        mut high: Members,
+        mut low: Option<Members>,
+    ) -> Self {
+        let (mut places, mut n_places) = (memory::zeroed::<u32>(n_columns), 1);
         for gene in high.genes.iter_mut().chain(low.iter_mut().flat_map(|low| &mut low.genes)) {
             let place = &mut places[*gene as usize];
             if *place == 0 {
@@ -63,7 +70,7 @@ impl SetScorer {
             }
             *gene = *place;
         }
-        Self { scoring, places, n_places, high, low }
+        Self { scoring, places, n_places, repeats, high, low }
     }
 
     pub fn n_sets(&self) -> usize {
@@ -74,9 +81,10 @@ impl SetScorer {
     pub fn score(&self, block: &Block, out: &mut [f32]) -> Result<()> {
         let (n_sets, run) = (self.n_sets().max(1), block.tile_rows());
         let work = block.n_stored() + block.n_rows() * self.high.genes.len() / LANES;
-        let space = || (block.reader(), Weigher::new(self.scoring, self.places.len()), None);
+        let n_genes = self.places.len() - self.repeats.as_ref().map_or(0, Repeats::n_surplus);
+        let space = || (block.reader(), Vec::new(), Weigher::new(self.scoring, n_genes), None);
         let done = parallel::map_with(out.chunks_mut(run * n_sets).enumerate(), work, space, |space, (index, out)| {
-            let (reader, weigher, batch) = space;
+            let (reader, columns, weigher, batch) = space;
             let batch = match batch {
                 Some(batch) => batch,
                 None => batch.insert(Batch::new(self.n_places)?),
@@ -84,7 +92,11 @@ impl SetScorer {
             for (first, out) in (index * run..).step_by(LANES).zip(out.chunks_mut(LANES * n_sets)) {
                 batch.clear();
                 for lane in 0..out.len() / n_sets {
-                    batch.set(lane, &weigher.weigh(&reader.read(first + lane)?), &self.places);
+                    let mut row = reader.read(first + lane)?;
+                    if let Some(repeats) = &self.repeats {
+                        row = repeats.collapse(&row, self.scoring.higher_is_better, columns);
+                    }
+                    batch.set(lane, &weigher.weigh(&row), &self.places);
                 }
                 self.score_batch(batch, out);
             }

@@ -1,0 +1,1 @@
+"""A score for each gene set in each sample of a matrix."""
