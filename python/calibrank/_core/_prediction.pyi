@@ -1,4 +1,10 @@
+from collections.abc import Sequence
 from typing import Self, TypeAlias, final
+
+import numpy as np
+from calibrank.data.sample import Sample
+from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from ._arrays import _Counts, _Floats, _Keys
 from ._columns import Numbers
@@ -6,22 +12,99 @@ from ._columns import Numbers
 # Positives, negatives, AUC, average precision and the AUC's variance.
 _Figures: TypeAlias = tuple[int, int, float, float, float]
 
+MIN_CLUSTERS: int
+
+# In every result, `n` counts the rows that have both an outcome and a score, and `total` is their weight.
+
+@final
+class Discrimination:
+    positives: int
+    negatives: int
+    n: int
+    positive_weight: float
+    total: float
+    auc: float
+    average_precision: float
+    variance: float
+    """Of the AUC: DeLong's, or that of the design. NaN unless it was asked for."""
+    effective_positives: float
+    effective_negatives: float
+    degrees: float
+
+@final
+class CellTotals:
+    weights: _Floats
+    positives: int
+    negatives: int
+
+@final
+class BinTotals:
+    rows: _Counts
+    weight: _Floats
+    events: _Floats
+    risk: _Floats
+    squared_error: float
+    n: int
+    total: float
+
+@final
+class GapTotals:
+    gaps: _Floats
+    n: int
+    total: float
+
+@disjoint_base
+class Resampler:
+    def __new__(cls, sizes: Sequence[int], seed: int) -> Self: ...
+    @property
+    def units(self) -> int: ...
+    def counts(self, start: int, stop: int) -> NDArray[np.uint8]:
+        """How often each unit is drawn, one replicate after another."""
+
+@final
+class RiskReplicates:
+    auc: _Floats
+    average_precision: _Floats
+    total: _Floats
+    squared_error: _Floats
+    gaps: _Floats
+    """Of the bins that have rows, one replicate after another."""
+
+@final
+class RowVariances:
+    """What the variances would be if every row were independent."""
+
+    effective_rows: float
+    brier: float
+    gaps: _Floats
+    """Of each bin's gap as a share of all weight, if the risks were right."""
+
 @final
 class Bootstrap:
-    def __new__(cls, y: Numbers, proba: Numbers, edges: _Floats) -> Self: ...
-    def run(self, seed: int, start: int, stop: int) -> _Floats:
-        """AUC, average precision, Brier score and ECE of each replicate, one after another."""
+    def __new__(cls, sample: Sample, edges: _Floats) -> Self: ...
+    @property
+    def units(self) -> int: ...
+    @property
+    def rows(self) -> int: ...
+    def observed(self) -> RiskReplicates: ...
+    def replicates(self, resampler: Resampler, start: int, stop: int) -> RiskReplicates: ...
+    def row_variances(self) -> RowVariances: ...
 
+def checked_weights(sample: Sample) -> _Floats: ...
 def discriminate(y: Numbers, scores: Numbers, with_variance: bool) -> _Figures: ...
-def positive_keys(y: Numbers, scores: Numbers) -> _Keys: ...
-def discriminate_slots(counts: _Counts, positives: _Counts) -> _Figures: ...
-def bin_sums(y: Numbers, proba: Numbers, edges: _Floats) -> tuple[_Counts, _Counts, _Floats, float]:
-    """Each bin's rows, events and summed risk, and the summed squared error."""
+def discrimination(sample: Sample, with_variance: bool) -> Discrimination: ...
+def discrimination_difference(sample: Sample, second: Numbers) -> Discrimination:
+    """The sample's figures less those of `second`. Both must be scored wherever there is an outcome."""
 
-def bin_gaps(y: Numbers, proba: Numbers, edges: _Floats) -> tuple[_Floats, int]:
-    """Each bin's events less its summed risk, and the rows used."""
+def positive_keys(sample: Sample) -> _Keys: ...
+def count_cells(sample: Sample, thresholds: _Keys, squared: bool) -> CellTotals:
+    """The weights, or their squares, of the rows below and at each threshold, by class."""
 
-def paired_variance(y: Numbers, first: Numbers, second: Numbers) -> float: ...
+def discrimination_of_cells(positives: int, negatives: int, weights: _Floats, squares: _Floats) -> Discrimination:
+    """`squares` is empty if there are no weights."""
+
+def bin_sums(sample: Sample, edges: _Floats) -> BinTotals: ...
+def bin_gaps(sample: Sample, edges: _Floats) -> GapTotals: ...
 def auc_limits(
     auc: float, variance: float, positives: float, negatives: float, confidence: float, degrees: float
 ) -> tuple[float, float]: ...

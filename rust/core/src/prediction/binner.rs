@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Sample;
 use super::even::EvenBins;
 use crate::column::{BLOCK, Numbers, label};
 use crate::order::Ladder;
@@ -49,6 +50,8 @@ impl Search {
 pub(crate) struct Binner<'a> {
     labels: &'a Numbers,
     risks: &'a Numbers,
+    /// The sample, if it has weights.
+    weighted: Option<&'a Sample>,
     limits: (f64, f64),
     search: Search,
     pub(crate) n_bins: usize,
@@ -57,15 +60,17 @@ pub(crate) struct Binner<'a> {
 #[repr(C, align(64))]
 pub(crate) struct Block {
     pub(crate) risks: [f64; BLOCK],
+    /// Only read for a sample with weights.
+    pub(crate) weights: [f64; BLOCK],
     keys: [i64; BLOCK],
-    /// `n_bins` for a row that lacks its outcome or risk, whose risk and outcome then read 0.
+    /// `n_bins` for a row that lacks its outcome or risk, whose risk, outcome and weight then read 0.
     pub(crate) bins: [u32; BLOCK],
     pub(crate) outcomes: [u8; BLOCK],
 }
 
 impl Default for Block {
     fn default() -> Self {
-        Self { risks: [0.0; BLOCK], keys: [0; BLOCK], bins: [0; BLOCK], outcomes: [0; BLOCK] }
+        Self { risks: [0.0; BLOCK], weights: [0.0; BLOCK], keys: [0; BLOCK], bins: [0; BLOCK], outcomes: [0; BLOCK] }
     }
 }
 
@@ -83,7 +88,13 @@ impl<'a> Binner<'a> {
         let len = labels.len_with(risks)?;
         let search = EvenBins::new(edges, risks.number_type()).map_or_else(|| Search::among(edges, len), Search::Even);
         let limits = (edges[0].max(0.0), edges[edges.len() - 1].min(1.0));
-        Ok(Self { labels, risks, limits, search, n_bins: edges.len() - 1 })
+        Ok(Self { labels, risks, weighted: None, limits, search, n_bins: edges.len() - 1 })
+    }
+
+    pub(crate) fn of(sample: &'a Sample, edges: &[f64]) -> Result<Self> {
+        sample.rows()?;
+        let weighted = sample.weights.is_some().then_some(sample);
+        Ok(Self { weighted, ..Self::new(&sample.outcomes, &sample.scores, edges)? })
     }
 
     pub(crate) fn even(&self) -> Option<EvenBins> {
@@ -92,6 +103,22 @@ impl<'a> Binner<'a> {
 
     /// Returns how many of the rows lack their outcome or risk.
     pub(crate) fn read(&self, rows: Range<usize>, block: &mut Block) -> Result<usize> {
+        let lacking = self.read_risks(rows.clone(), block)?;
+        if let Some(sample) = self.weighted {
+            let (bins, n_bins) = (&block.bins, self.n_bins as u32);
+            let weights = sample.weights(rows, &mut block.weights, |at| bins[at] != n_bins)?;
+            if lacking > 0 {
+                vectorized!([n_bins] {
+                    for (weight, &bin) in weights.iter_mut().zip(bins) {
+                        *weight = if bin == n_bins { 0.0 } else { *weight };
+                    }
+                });
+            }
+        }
+        Ok(lacking)
+    }
+
+    fn read_risks(&self, rows: Range<usize>, block: &mut Block) -> Result<usize> {
         let (len, (low, high), n_bins) = (rows.len(), self.limits, self.n_bins as u32);
         let (_, labelled) = self.labels.labels(rows.clone(), &mut block.outcomes)?;
         let (risks, bins) = (self.risks.floats(rows.clone(), &mut block.risks), &mut block.bins[..len]);

@@ -1,96 +1,112 @@
-//! The bootstrap of four metrics. The rows are sorted once, and each replicate only reweights them.
+//! The replicates of a risk model: its discrimination, and the sums behind its Brier score and calibration error.
 
 use std::ops::Range;
 
-use super::Discrimination;
 use super::binner::{Binner, Block};
-use crate::column::{Numbers, blocks};
-use crate::order::{Step, Walk};
-use crate::random::Draws;
+use super::{Ordered, Replicate, Resampler, Sample, Workspace, units};
+use crate::Result;
+use crate::column::blocks;
+use crate::memory::{self, Grow};
 use crate::simd::{sum_pairs, vectorized};
-use crate::{Result, parallel};
 
 pub struct Bootstrap {
-    /// Outcome less risk, by rising risk, with negatives first among ties.
+    ordered: Ordered,
+    pub units: usize,
+    /// Outcome less risk, in that order.
     residuals: Vec<f64>,
-    /// For each step, where its gap, its tied negatives and its positives end.
-    step_ends: Vec<[u32; 3]>,
+    /// Where each bin that has rows ends.
     bin_ends: Vec<usize>,
 }
 
-impl Bootstrap {
-    /// Sorts the rows that have both an outcome and a risk.
-    pub fn new(labels: &Numbers, risks: &Numbers, edges: &[f64]) -> Result<Self> {
-        let (binner, mut block) = (Binner::new(labels, risks, edges)?, Block::default());
-        let (mut rows, mut bin_ends) = (Vec::<u64>::new(), vec![0; binner.n_bins]);
-        // Enough for these rows and what is made of them, so that a shortage is an error here and not an abort later.
-        let needed = risks.len() * (8 + 8 + 12 + (4 + size_of::<Step>()) * parallel::threads());
-        crate::Scratch::<u8>::zeroed(needed)?;
-        rows.reserve_exact(risks.len());
-        for range in blocks(0..risks.len()) {
-            binner.read(range.clone(), &mut block)?;
-            for at in (0..range.len()).filter(|&at| (block.bins[at] as usize) < binner.n_bins) {
-                // The sign bit is free, so the outcome fits below the risk.
-                rows.push(block.risks[at].to_bits() << 1 | u64::from(block.outcomes[at]));
-                bin_ends[block.bins[at] as usize] += 1;
-            }
-        }
-        rows.sort_unstable();
-        for bin in 1..bin_ends.len() {
-            bin_ends[bin] += bin_ends[bin - 1];
-        }
-        let (mut step_ends, mut start) = (Vec::new(), 0);
-        for ties in rows.chunk_by(|a, b| a >> 1 == b >> 1) {
-            let (negatives, end) = (ties.partition_point(|row| row & 1 == 0) as u32, start + ties.len() as u32);
-            if start + negatives < end {
-                step_ends.push([start, start + negatives, end]);
-            }
-            start = end;
-        }
-        step_ends.push([start; 3]);
-        let residuals = rows.into_iter().map(|row| (row & 1) as f64 - f64::from_bits(row >> 1)).collect();
-        Ok(Self { residuals, step_ends, bin_ends })
-    }
+pub struct RiskReplicate {
+    pub order: Replicate,
+    pub squared_error: f64,
+    /// Each bin's events less its summed risk.
+    pub gaps: Vec<f64>,
+}
 
-    /// AUC, average precision, Brier score and calibration error of each replicate.
-    pub fn run(&self, seed: u64, replicates: Range<usize>) -> Vec<[f64; 4]> {
-        let n = self.residuals.len();
-        let space = || (vec![0u32; n + 1], Vec::new());
-        parallel::map_with(replicates.clone(), replicates.len() * n, space, |(weights, steps), replicate| {
-            weights.fill(0);
-            let mut draws = Draws::new(seed, replicate as u64);
-            (0..n).for_each(|_| weights[1 + draws.below(n)] += 1);
-            let (brier, gaps) = vectorized!(self.errors(&weights[1..]));
-            // From here on, `weights[i]` is the weight of the rows before row i.
-            let mut running = 0;
-            for weight in weights.iter_mut() {
-                running += *weight;
-                *weight = running;
-            }
-            let mut seen = 0;
-            steps.clear();
-            steps.extend(self.step_ends.iter().map(|ends| {
-                let [gap, tied, positives] = ends.map(|end| u64::from(weights[end as usize]));
-                Step {
-                    gap: gap - std::mem::replace(&mut seen, positives),
-                    tied: tied - gap,
-                    positives: positives - tied,
-                }
-            }));
-            let sums = Discrimination::of::<false>(Walk::whole(steps));
-            [sums.auc(), sums.average_precision(), brier / n as f64, gaps / n as f64]
+/// What the variances would be if every row were independent.
+pub struct RowVariances {
+    /// Kish's effective number of rows.
+    pub effective_rows: f64,
+    pub brier: f64,
+    /// Of each bin's gap as a share of all weight, if the risks were right.
+    pub gaps: Vec<f64>,
+}
+
+impl Bootstrap {
+    pub fn new(sample: &Sample, edges: &[f64]) -> Result<Self> {
+        let (binner, mut block) = (Binner::of(sample, edges)?, Block::default());
+        let (mut residuals, mut sizes) = (memory::with_capacity(sample.scores.len()), vec![0; binner.n_bins + 1]);
+        for rows in blocks(0..sample.scores.len()) {
+            binner.read(rows.clone(), &mut block)?;
+            residuals.extend((0..rows.len()).map(|at| block.gap(at)));
+            block.bins[..rows.len()].iter().for_each(|&bin| sizes[bin as usize] += 1);
+        }
+        let columns = [&sample.outcomes, &sample.scores];
+        let clusters = sample.clusters.as_deref().map(|codes| units(&columns, sample.weights.as_ref(), Some(codes)));
+        let ordered = Ordered::new(sample, clusters.as_ref().map(|(codes, _)| &codes[..]))?;
+        let bin_ends = sizes[..binner.n_bins].iter().filter(|&&size| size > 0).scan(0, |end, size| {
+            *end += size;
+            Some(*end)
+        });
+        Ok(Self {
+            units: clusters.map_or(ordered.rows.len(), |(_, count)| count),
+            residuals: memory::collected(ordered.rows.iter().map(|&row| residuals[row as usize])),
+            bin_ends: bin_ends.collect(),
+            ordered,
         })
     }
 
-    /// The summed squared error, and the sum over bins of |events - summed risk|.
+    pub fn rows(&self) -> usize {
+        self.residuals.len()
+    }
+
+    pub fn replicates(&self, resampler: &Resampler, replicates: Range<usize>) -> Vec<RiskReplicate> {
+        resampler.map(replicates, self.residuals.len(), Workspace::default, |space, counts| self.one(counts, space))
+    }
+
+    /// The sample itself, summed in an order that does not depend on that of its rows.
+    pub fn observed(&self) -> RiskReplicate {
+        self.one(&memory::filled(1, self.units), &mut Workspace::default())
+    }
+
+    fn one(&self, counts: &[u8], space: &mut Workspace) -> RiskReplicate {
+        let order = self.ordered.replicate(counts, space);
+        let (squared_error, gaps) = match self.ordered.weights {
+            Some(_) => vectorized!(self.errors(&space.weights)),
+            None => vectorized!(self.errors(&space.counts)),
+        };
+        RiskReplicate { order, squared_error, gaps }
+    }
+
     #[inline(always)]
-    fn errors(&self, weights: &[u32]) -> (f64, f64) {
-        let squared = sum_pairs(weights, &self.residuals, |weight, residual| f64::from(weight) * residual * residual);
-        let (mut gaps, mut start) = (0.0, 0);
+    fn errors<W: Copy + Into<f64>>(&self, weights: &[W]) -> (f64, Vec<f64>) {
+        let (mut squared, mut gaps, mut start) = (0.0, memory::with_capacity(self.bin_ends.len()), 0);
         for &end in &self.bin_ends {
-            gaps += sum_pairs(&weights[start..end], &self.residuals[start..], |weight, r| f64::from(weight) * r).abs();
+            let (residuals, weights) = (&self.residuals[start..end], &weights[start..end]);
+            squared += sum_pairs(residuals, weights, |residual, weight| weight.into() * residual * residual);
+            gaps.push(sum_pairs(residuals, weights, |residual, weight| weight.into() * residual));
             start = end;
         }
         (squared, gaps)
+    }
+
+    pub fn row_variances(&self) -> RowVariances {
+        let observed = self.observed();
+        let (total, brier) = (observed.order.weight, observed.squared_error / observed.order.weight);
+        let (mut shares, mut spread, mut gaps, mut start) = (0.0, 0.0, Vec::new(), 0);
+        for &end in &self.bin_ends {
+            let mut gap = 0.0;
+            for row in std::mem::replace(&mut start, end)..end {
+                let share = (self.ordered.weights.as_ref().map_or(1.0, |weights| weights[row]) / total).powi(2);
+                let miss = self.residuals[row].abs();
+                shares += share;
+                spread += share * (miss * miss - brier).powi(2);
+                gap += share * miss * (1.0 - miss);
+            }
+            gaps.add(gap);
+        }
+        RowVariances { effective_rows: shares.recip(), brier: spread, gaps }
     }
 }

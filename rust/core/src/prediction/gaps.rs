@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
+use super::Sample;
 use super::binner::{Binner, Block};
 use super::even::EvenBins;
-use crate::column::{BLOCK, NumberType, Numbers, blocks};
-use crate::simd::{prefetch, vectorized};
+use crate::column::{BLOCK, NumberType, blocks};
+use crate::simd::{prefetch, sum_pairs, vectorized};
 use crate::{Result, parallel};
 
 /// Copies of the sums, so that a run of rows in one bin does not wait for each addition in turn.
@@ -17,33 +18,50 @@ const LANES: usize = 8;
 const FEW_BINS: usize = u8::MAX as usize;
 const ONE: u64 = 1f64.to_bits();
 
-/// The gap of each bin, and the number of rows that have both an outcome and a risk. The gaps add across batches.
-pub fn bin_gaps(labels: &Numbers, risks: &Numbers, edges: &[f64]) -> Result<(Vec<f64>, u64)> {
-    let binner = Binner::new(labels, risks, edges)?;
+/// Sums over the rows that have both an outcome and a risk. They add across batches.
+pub struct BinGaps {
+    pub gaps: Vec<f64>,
+    pub rows: u64,
+    pub weight: f64,
+}
+
+pub fn bin_gaps(sample: &Sample, edges: &[f64]) -> Result<BinGaps> {
+    let (binner, len, weighted) = (Binner::of(sample, edges)?, sample.scores.len(), sample.weights.is_some());
     let n_bins = binner.n_bins;
-    let parts = parallel::map(parallel::spans(risks.len(), n_bins), risks.len(), |span| {
-        let (mut gaps, mut block, mut used) = (vec![0.0; n_bins + 1], Block::default(), span.len() as u64);
-        if let Some(bins) = binner.even().filter(|_| n_bins <= FEW_BINS) {
-            let mut pipeline = Pipeline::new(bins);
-            for rows in blocks(span) {
-                if !pipeline.take_clean(labels, risks, rows.clone(), &mut block)? {
-                    used -= binner.read(rows.clone(), &mut block)? as u64;
-                    pipeline.replace(&block, rows.len());
+    let parts = parallel::map(parallel::spans(len, n_bins), len, |span| {
+        let (mut gaps, mut block, mut lacking, mut weight) = (vec![0.0; n_bins + 1], Block::default(), 0, 0.0);
+        let mut pipeline = binner.even().filter(|_| n_bins <= FEW_BINS).map(Pipeline::new);
+        for rows in blocks(span.clone()) {
+            let len = rows.len();
+            if let Some(pipeline) = &mut pipeline {
+                match pipeline.take(sample, rows.clone(), &mut block)? {
+                    Some(0) if weighted => drop(sample.weights(rows, &mut block.weights, |_| true)?),
+                    Some(count) if !weighted => lacking += count,
+                    _ => {
+                        lacking += binner.read(rows, &mut block)?;
+                        pipeline.replace(&block, len);
+                    }
                 }
+                if weighted {
+                    pipeline.weigh(&block.weights);
+                }
+            } else {
+                lacking += binner.read(rows, &mut block)?;
+                let weight = |row: usize| if weighted { block.weights[row] } else { 1.0 };
+                (0..len).for_each(|row| gaps[block.bins[row] as usize] += weight(row) * block.gap(row));
             }
-            pipeline.finish(&mut gaps);
-        } else {
-            for rows in blocks(span) {
-                used -= binner.read(rows.clone(), &mut block)? as u64;
-                (0..rows.len()).for_each(|row| gaps[block.bins[row] as usize] += block.gap(row));
+            if weighted {
+                weight += vectorized!(sum_pairs(&block.weights[..len], &block.weights, |weight, _| weight));
             }
         }
-        Ok((gaps, used))
+        pipeline.iter_mut().for_each(|pipeline| pipeline.finish(&mut gaps));
+        let rows = (span.len() - lacking) as u64;
+        Ok(BinGaps { gaps, rows, weight: if weighted { weight } else { rows as f64 } })
     });
-    parts.into_iter().try_fold((vec![0.0; n_bins], 0), |(mut gaps, used), part: Result<(Vec<f64>, u64)>| {
-        let (more_gaps, more_used) = part?;
-        gaps.iter_mut().zip(more_gaps).for_each(|(gap, more)| *gap += more);
-        Ok((gaps, used + more_used))
+    parts.into_iter().try_fold(BinGaps { gaps: vec![0.0; n_bins], rows: 0, weight: 0.0 }, |mut all, part| {
+        let part: BinGaps = part?;
+        all.gaps.iter_mut().zip(part.gaps).for_each(|(gap, more)| *gap += more);
+        Ok(BinGaps { gaps: all.gaps, rows: all.rows + part.rows, weight: all.weight + part.weight })
     })
 }
 
@@ -62,26 +80,32 @@ impl Pipeline {
         Self { waiting: [Default::default(); BLOCK / LANES], sums: [[0.0; FEW_BINS + 9]; LANES], bins }
     }
 
-    /// Adds up the waiting rows and lets these wait. Returns false if they must be [`replace`](Self::replace)d,
-    /// because a value is missing or wrong or the block is short.
-    fn take_clean(&mut self, labels: &Numbers, risks: &Numbers, rows: Range<usize>, spare: &mut Block) -> Result<bool> {
+    /// Adds up the waiting rows, lets these wait, and returns how many of them lack a value. `None` if they must be
+    /// [`replace`](Self::replace)d, because a value is wrong or the block is short.
+    fn take(&mut self, sample: &Sample, rows: Range<usize>, spare: &mut Block) -> Result<Option<usize>> {
         if rows.len() < BLOCK {
             self.add_waiting();
-            return Ok(false);
+            return Ok(None);
         }
-        let risks = (risks.stored(rows.clone(), NumberType::F64))
-            .unwrap_or_else(|| bytemuck::cast_slice(risks.floats(rows.clone(), &mut spare.risks)));
-        if let Some(outcomes) = labels.stored(rows.clone(), NumberType::I64) {
-            return Ok(vectorized!(self.advance(risks, outcomes, u64::from_ne_bytes)));
+        let risks = (sample.scores.stored(rows.clone(), NumberType::F64))
+            .unwrap_or_else(|| bytemuck::cast_slice(sample.scores.floats(rows.clone(), &mut spare.risks)));
+        if let Some(outcomes) = sample.outcomes.stored(rows.clone(), NumberType::I64) {
+            return Ok(vectorized!(self.advance::<_, false>(risks, outcomes, u64::from_ne_bytes)));
         }
-        let (codes, _) = labels.labels(rows, &mut spare.outcomes)?;
-        Ok(vectorized!(self.advance(risks, codes, u64::from)))
+        let (codes, _) = sample.outcomes.labels(rows, &mut spare.outcomes)?;
+        Ok(vectorized!(self.advance::<_, true>(risks, codes, u64::from)))
     }
 
+    /// `CODES` says that the outcomes are label codes, which have been checked and may be missing.
     #[inline(always)]
-    fn advance<T: Copy>(&mut self, risks: &[[u8; 8]], outcomes: &[T], widen: impl Fn(T) -> u64) -> bool {
+    fn advance<T: Copy, const CODES: bool>(
+        &mut self,
+        risks: &[[u8; 8]],
+        outcomes: &[T],
+        widen: impl Fn(T) -> u64,
+    ) -> Option<usize> {
         const GROUPS_AHEAD: usize = 32;
-        let (bins, mut outcome_bits, mut range_bits) = (self.bins, [0; 4], [0; 4]);
+        let (bins, mut wrong, mut lacking) = (self.bins, [0; LANES], [0; LANES]);
         let groups = risks.as_chunks::<LANES>().0.iter().zip(outcomes.as_chunks::<LANES>().0);
         for ((risks, outcomes), waiting) in groups.zip(&mut self.waiting) {
             prefetch(std::ptr::from_ref(risks).wrapping_add(GROUPS_AHEAD));
@@ -90,14 +114,27 @@ impl Pipeline {
             let (risks, outcomes) = (*risks, *outcomes);
             for lane in 0..LANES {
                 let (bits, outcome) = (u64::from_ne_bytes(risks[lane]), widen(outcomes[lane]));
+                let unscored = u64::from(f64::from_bits(bits).is_nan()).wrapping_neg();
+                let lacks = unscored | if CODES { (outcome >> 1).wrapping_neg() } else { 0 };
+                let bits = bits & !unscored;
                 // Between 0 and 1 the bits of floats are in order, so for any other value a top bit is set here.
-                range_bits[lane % 4] |= bits | ONE.wrapping_sub(bits);
-                outcome_bits[lane % 4] |= outcome;
+                wrong[lane] |= (bits | ONE.wrapping_sub(bits)) >> 63 | if CODES { 0 } else { outcome >> 1 };
+                lacking[lane] += lacks & 1;
+                let gap = f64::from_bits(outcome.wrapping_neg() & ONE) - f64::from_bits(bits);
                 waiting.0[lane] = bins.last_edge(f64::from_bits(bits));
-                waiting.1[lane] = f64::from_bits(outcome.wrapping_neg() & ONE) - f64::from_bits(bits);
+                waiting.1[lane] = f64::from_bits(gap.to_bits() & !lacks);
             }
         }
-        (0..4).fold(0, |wrong, lane| wrong | outcome_bits[lane] >> 1 | range_bits[lane] >> 63) == 0
+        (wrong == [0; LANES]).then_some(lacking.iter().sum::<u64>() as usize)
+    }
+
+    /// Rows beyond a short block have no gap, so any finite weight will do for them.
+    fn weigh(&mut self, weights: &[f64; BLOCK]) {
+        vectorized!({
+            for ((_, gaps), &weights) in self.waiting.iter_mut().zip(weights.as_chunks::<LANES>().0) {
+                *gaps = std::array::from_fn(|lane| gaps[lane] * weights[lane]);
+            }
+        });
     }
 
     fn replace(&mut self, block: &Block, len: usize) {

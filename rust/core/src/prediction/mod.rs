@@ -1,19 +1,30 @@
 //! Statistics of predicted risks against binary outcomes.
 
+mod auc;
 pub(crate) mod binner;
 mod bins;
 mod bootstrap;
+mod design;
 mod discrimination;
 pub mod distributions;
 mod even;
 mod gaps;
 mod interval;
-mod paired;
+mod ordered;
+mod placements;
+mod resampler;
+mod sample;
+mod thresholds;
 
+pub use auc::{discriminate, discriminate_cells, discriminate_difference};
 pub use binner::check_probabilities;
 pub use bins::{BinSums, bin_sums};
-pub use bootstrap::Bootstrap;
-pub use discrimination::{Discrimination, discriminate};
-pub use gaps::bin_gaps;
+pub use bootstrap::{Bootstrap, RiskReplicate, RowVariances};
+pub use design::{MIN_CLUSTERS, Spread};
+pub use discrimination::{Discrimination, Figures, Multiply};
+pub use gaps::{BinGaps, bin_gaps};
 pub use interval::AucLimits;
-pub use paired::paired_variance;
+pub use ordered::{Ordered, Replicate, Workspace};
+pub use resampler::{Resampler, units};
+pub use sample::Sample;
+pub use thresholds::count_cells;
