@@ -21,3 +21,29 @@ def calibration_error(y: np.ndarray, proba: np.ndarray, n_bins: int) -> float:
         gaps[which] += y[index] - proba[index]
         counts[which] += 1
     return np.abs(gaps).sum() / counts.sum()
+
+
+@numba.njit(nogil=True)
+def split_by_class(y: np.ndarray, scores: np.ndarray, out: np.ndarray) -> int:
+    """Fills `out` with the non-events' scores from the front and the events' from the back, without a branch."""
+    front, back = 0, len(y) - 1
+    for index in range(len(y)):
+        is_event = np.int64(y[index] != 0)
+        out[front] = out[back] = scores[index]
+        front += 1 - is_event
+        back -= is_event
+    return front
+
+
+@numba.njit(nogil=True)
+def doubled_wins(events: np.ndarray, others: np.ndarray) -> int:
+    """Twice the pairs in which the event scores higher, ties counting half. Both arrays are sorted."""
+    total = below = reached = 0
+    for score in events:
+        while below < len(others) and others[below] < score:
+            below += 1
+        reached = max(reached, below)
+        while reached < len(others) and others[reached] == score:
+            reached += 1
+        total += below + reached
+    return total

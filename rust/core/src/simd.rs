@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 pub use fearless_simd::Level;
-use fearless_simd::{Simd, prelude::*, u8x64};
+use fearless_simd::{Simd, i64x8, mask64x8, prelude::*, u8x64};
 
 /// Compiles an expression once for each SIMD level and runs the best. What it calls must be `#[inline(always)]`.
 ///
@@ -54,11 +54,11 @@ pub(crate) fn level() -> Level {
     chosen().1
 }
 
-/// Calls `visit` with the index of each byte that equals `wanted`, which is not 0. It is quick when few do.
+/// Calls `visit` with the index of each byte that equals `wanted`. It is quick when few do.
 #[inline(always)]
 pub(crate) fn for_each_flagged<S: Simd>(simd: S, flags: &[u8], wanted: u8, mut visit: impl FnMut(usize)) {
     let (groups, rest) = flags.as_chunks::<64>();
-    let mut last = [0; 64];
+    let mut last = [!wanted; 64];
     if !rest.is_empty() {
         last[..rest.len()].copy_from_slice(rest);
     }
@@ -70,6 +70,41 @@ pub(crate) fn for_each_flagged<S: Simd>(simd: S, flags: &[u8], wanted: u8, mut v
             bits &= bits - 1;
         }
     }
+}
+
+/// Copies to the front of `out` the keys for which `wanted` holds, and returns how many. `out` must be as long as `keys`.
+///
+/// `wanted` is given the index of eight keys and those keys, and gives a bit for each.
+#[inline(always)]
+pub(crate) fn keep<S: Simd>(
+    simd: S,
+    keys: &[i64],
+    out: &mut [i64],
+    mut wanted: impl FnMut(usize, i64x8<S>) -> u8,
+) -> usize {
+    let ((groups, rest), mut kept) = (keys.as_chunks::<8>(), 0);
+    let one_by_one = |keys: &[i64], bits: u8, out: &mut [i64], kept: &mut usize| {
+        for (lane, &key) in keys.iter().enumerate() {
+            out[*kept] = key;
+            *kept += usize::from(bits >> lane & 1);
+        }
+    };
+    for (index, group) in groups.iter().enumerate() {
+        let vector = i64x8::simd_from(simd, *group);
+        let bits = wanted(8 * index, vector);
+        // Narrower vectors have no instruction for this, and the library's shuffles are slower than a plain loop.
+        if size_of::<S::i64s>() == 64 {
+            vector.compress(mask64x8::from_bitmask(simd, bits.into())).store_slice(&mut out[kept..kept + 8]);
+            kept += bits.count_ones() as usize;
+        } else {
+            one_by_one(group, bits, out, &mut kept);
+        }
+    }
+    if !rest.is_empty() {
+        let padded: [i64; 8] = std::array::from_fn(|lane| rest[lane.min(rest.len() - 1)]);
+        one_by_one(rest, wanted(8 * groups.len(), padded.simd_into(simd)), out, &mut kept);
+    }
+    kept
 }
 
 /// Asks for the cache line at `address`, which may be anywhere.

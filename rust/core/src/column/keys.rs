@@ -1,7 +1,25 @@
 //! A block of order-preserving keys.
 
+use fearless_simd::{prelude::*, u8x64};
+
 use super::BLOCK;
-use crate::simd::vectorized;
+use crate::simd::{keep, vectorized};
+
+/// A bit for each row of a block.
+pub type RowBits = [u64; BLOCK / 64];
+
+/// The rows of at most a block whose flag is `wanted`.
+#[inline]
+pub fn rows_with(flags: &[u8], wanted: u8) -> RowBits {
+    let ((groups, rest), mut bits) = (flags.as_chunks::<64>(), RowBits::default());
+    vectorized!(simd => for (bits, &group) in bits.iter_mut().zip(groups) {
+        *bits = u8x64::simd_from(simd, group).simd_eq(wanted).to_bitmask();
+    });
+    for (bit, &flag) in rest.iter().enumerate() {
+        bits[groups.len()] |= u64::from(flag == wanted) << bit;
+    }
+    bits
+}
 
 /// A block of keys, and which of them stand for a value.
 #[repr(C, align(64))]
@@ -53,6 +71,13 @@ impl KeyBlock {
             (self.len, self.complete) = (kept, true);
         }
         self.keys()
+    }
+
+    /// Copies to the front of `out` the keys of those of the chosen rows that have one. Returns how many.
+    pub fn keep(&self, chosen: RowBits, out: &mut [i64]) -> usize {
+        let present = self.present().map_or([u64::MAX; _], |flags| rows_with(flags, 1));
+        let bytes: [_; BLOCK / 64] = std::array::from_fn(|word| (chosen[word] & present[word]).to_le_bytes());
+        vectorized!(simd => keep(simd, self.keys(), out, #[inline(always)] |at, _| bytes.as_flattened()[at % BLOCK / 8]))
     }
 
     /// The key of each row, `None` where it is missing.

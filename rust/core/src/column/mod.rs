@@ -9,7 +9,7 @@ mod tokens;
 mod values;
 mod words;
 
-pub use keys::KeyBlock;
+pub use keys::{KeyBlock, RowBits, rows_with};
 pub use numbers::{NumberChunk, Numbers};
 pub use text::{Text, decode};
 pub use texts::{TextChunk, TextLayout, Texts};

@@ -30,8 +30,6 @@ pub struct Numbers {
     flip: i64,
     /// Whether values are read without their signs.
     absolute: bool,
-    /// Keys below this are raised to it.
-    floor: i64,
     /// Labels, and the range of codes whose rows are kept when keys are read.
     filter: Option<Arc<(Numbers, Range<u8>)>>,
 }
@@ -42,16 +40,7 @@ impl Numbers {
         let number_type = chunks.first().map_or(NumberType::F64, |chunk| chunk.values.number_type);
         let nullable = chunks.iter().any(|chunk| chunk.validity.is_some());
         let chunks = Chunked::new(name, chunks, |chunk| chunk.len)?;
-        Ok(Self {
-            name: name.into(),
-            number_type,
-            chunks,
-            nullable,
-            flip: 0,
-            absolute: false,
-            floor: i64::MIN,
-            filter: None,
-        })
+        Ok(Self { name: name.into(), number_type, chunks, nullable, flip: 0, absolute: false, filter: None })
     }
 
     /// A column that owns its values. `present` has a byte a row.
@@ -72,7 +61,6 @@ impl Numbers {
             nullable,
             flip: 0,
             absolute: false,
-            floor: i64::MIN,
             filter: None,
         }
     }
@@ -102,12 +90,6 @@ impl Numbers {
     #[must_use]
     pub fn absolute(&self) -> Self {
         Self { absolute: self.number_type != NumberType::U64, ..self.clone() }
-    }
-
-    /// The same column, with all keys up to `floor` tied.
-    #[must_use]
-    pub fn at_least(&self, floor: i64) -> Self {
-        Self { floor, ..self.clone() }
     }
 
     /// The same column, with keys only for the rows whose label code lies in `codes`.
@@ -144,6 +126,10 @@ impl Numbers {
 
     pub fn higher_is_better(&self) -> bool {
         self.flip == 0
+    }
+
+    pub fn chunks(&self) -> &[NumberChunk] {
+        &self.chunks.chunks
     }
 
     pub fn name(&self) -> &str {
@@ -237,7 +223,7 @@ impl Numbers {
             return Ok((out, highest < label::MISSING));
         }
         let row = rows.start + out.iter().position(|&code| code == label::INVALID).unwrap_or(0);
-        Err(self.bad_value(row, "must be bool, or 0 and 1", "For other labels, name the positive one as the event."))
+        Err(self.bad_value(row, "must be bool, or 0 and 1", "For other labels, name the positive one: pos_label= in a metric or a scikit-learn scorer, event= (--event) for a table."))
     }
 
     /// Reads the keys of at most a block of rows.
@@ -263,12 +249,12 @@ impl Numbers {
             vectorized!([start, end] present.iter_mut().zip(&*codes).for_each(|(flag, &code)| *flag &= u8::from((start <= code) & (code < end))));
             block.complete = false;
         }
-        let Self { flip, floor, number_type, .. } = *self;
+        let Self { flip, number_type, .. } = *self;
         if self.absolute {
             vectorized!([number_type] keys.iter_mut().for_each(|key| *key = number_type.key_of_size(*key)));
         }
-        if flip != 0 || floor != i64::MIN {
-            vectorized!([flip, floor] keys.iter_mut().for_each(|key| *key = floor.max(*key ^ flip)));
+        if flip != 0 {
+            vectorized!([flip] keys.iter_mut().for_each(|key| *key ^= flip));
         }
     }
 
@@ -301,7 +287,7 @@ impl Numbers {
         self.get(row)
             .filter(|&key| key != NAN_KEY || !self.number_type.is_float())
             .map(|key| if self.absolute { self.number_type.key_of_size(key) } else { key })
-            .map(|key: i64| self.floor.max(key ^ self.flip))
+            .map(|key: i64| key ^ self.flip)
     }
 
     /// The keys of scattered rows, asked for ahead of use since each is likely to miss the cache.
@@ -311,7 +297,7 @@ impl Numbers {
             if let Some(values) = plain.flatten() {
                 rows.get(index + 16).inspect(|&&ahead| prefetch(values.as_ptr().wrapping_add(ahead as usize)));
                 let key = f64::from_ne_bytes(values[row as usize]).key();
-                return (key != NAN_KEY).then(|| self.floor.max(key ^ self.flip));
+                return (key != NAN_KEY).then_some(key ^ self.flip);
             }
             if let Some(&ahead) = rows.get(index + 16) {
                 let (chunk, row) = self.chunks.locate(ahead as usize);

@@ -1,9 +1,11 @@
 //! The primitive: how many rows score worse than a chosen score, and how many tie with it. One pass, no sort.
 
+use fearless_simd::prelude::*;
+
 use super::Ladder;
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
 use crate::parallel;
-use crate::simd::{for_each_flagged, vectorized};
+use crate::simd::{keep, vectorized};
 
 /// Where one score stands among the ranked rows. `tied` includes the row itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,19 +102,25 @@ pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
     let rows_each = scores.len().div_ceil(parallel::threads()).min(n_slots * 256).max(1 << 16);
     let parts = parallel::map(parallel::cut(0..scores.len(), rows_each), scores.len(), |span| {
         let (mut histogram, mut block, mut slots) = (Histogram::new(n_slots), KeyBlock::default(), [0; BLOCK]);
-        let mut above = [0; BLOCK];
-        for rows in blocks(span) {
-            scores.keys(rows, &mut block);
+        let (mut above, mut waiting) = ([0; 2 * BLOCK], 0);
+        for rows in blocks(span.clone()) {
+            scores.keys(rows.clone(), &mut block);
             // Where most rows lie at or below the lowest rung, only the others need a search.
-            let sparse = rungs.first().filter(|_| rungs.len() > 16 && block.present().is_none());
-            match sparse.and_then(|&lowest| keys_above(block.keys(), lowest, &mut above)) {
-                Some((below, at, keys)) => {
-                    histogram.add_many(0, below);
+            let sparse = rungs.first().filter(|_| rungs.len() > 4 && block.present().is_none());
+            match sparse.and_then(|&lowest| keys_above(block.keys(), lowest, &mut above[waiting..])) {
+                Some((at, kept)) => {
+                    histogram.add_many(0, rows.len() - at - kept);
                     histogram.add_many(1, at);
-                    ladder.slots(keys, &mut slots);
-                    histogram.add(&slots[..keys.len()]);
+                    waiting += kept;
                 }
                 None => histogram.add(ladder.block_slots(&block, &mut slots)),
+            }
+            while waiting >= BLOCK || (waiting > 0 && rows.end == span.end) {
+                let len = waiting.min(BLOCK);
+                ladder.slots(&above[..len], &mut slots);
+                histogram.add(&slots[..len]);
+                above.copy_within(len..waiting, 0);
+                waiting -= len;
             }
         }
         histogram
@@ -124,25 +132,19 @@ pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
     counts
 }
 
-/// If at most about 40% of the keys exceed `lowest`: how many are below it, how many equal it, and the rest.
-fn keys_above<'a>(keys: &[i64], lowest: i64, above: &'a mut [i64; BLOCK]) -> Option<(usize, usize, &'a [i64])> {
-    if vectorized!([lowest] keys[..keys.len() / 8].iter().filter(|&&key| key > lowest).count()) * 20 > keys.len() {
-        return None;
-    }
-    let (kept, at) = vectorized!(simd => {
-        let (mut kept, mut at, lowest) = (0, 0, lowest);
-        let flags = &mut [0u8; BLOCK][..keys.len()];
-        for (flag, &key) in flags.iter_mut().zip(keys) {
-            *flag = u8::from(key > lowest);
-            at += usize::from(key == lowest);
-        }
-        for_each_flagged(simd, flags, 1, #[inline(always)] |row| {
-            above[kept % BLOCK] = keys[row];
-            kept += 1;
-        });
-        (kept, at)
-    });
-    Some((keys.len() - kept - at, at, &above[..kept]))
+/// If at most about half of the keys exceed `lowest`, copies them to `above`. Returns how many equal it and exceed it.
+fn keys_above(keys: &[i64], lowest: i64, above: &mut [i64]) -> Option<(usize, usize)> {
+    vectorized!(simd => {
+        let (lowest, mut at) = (lowest, 0);
+        let is_sparse = keys.len() == BLOCK && keys[..BLOCK / 8].iter().filter(|&&key| key > lowest).count() <= BLOCK / 16;
+        is_sparse.then(#[inline(always)] || {
+            let kept = keep(simd, keys, above, #[inline(always)] |_, keys| {
+                at += keys.simd_eq(lowest).to_bitmask().count_ones() as usize;
+                keys.simd_gt(lowest).to_bitmask() as u8
+            });
+            (at, kept)
+        })
+    })
 }
 
 /// The standing of each rung and the number of ranked rows, from the result of [`count_slots`].

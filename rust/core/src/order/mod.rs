@@ -1,10 +1,12 @@
 //! Where scores stand among one another. Everything here works on keys, where greater is better.
 
 pub(crate) mod cells;
+mod class;
 mod count;
 mod grid;
 mod ladder;
 mod leaders;
+mod lines;
 pub(crate) mod local;
 pub(crate) mod partition;
 #[cfg(target_arch = "x86_64")]
@@ -20,13 +22,17 @@ mod tree;
 #[cfg(target_arch = "x86_64")]
 mod tree_avx512;
 mod walk;
+mod wins;
 
+pub(crate) use class::ClassKeys;
+pub use class::positive_keys;
 pub(crate) use count::Histogram;
 pub use count::{Standing, Ties, count_slots, rungs_of, standings_of_slots};
 pub use ladder::Ladder;
 pub(crate) use leaders::Leaders;
 pub use rank::{percent_rank, rank_rows};
-pub use steps::{positive_keys, steps_of_slots, walk_steps};
+pub use steps::{steps_of_slots, walk_steps};
 pub use ties::{EXACT_TIE_ROWS, exact_tie_term, large_tie_candidates, large_tie_term};
 pub use top::best_keys;
 pub use walk::{Classes, Step, Walk, Weight};
+pub use wins::{Wins, count_wins};

@@ -69,6 +69,11 @@ fn smooth_cells(sample: &[i64]) -> Option<Cells> {
 /// About `count` keys of random rows that are not missing; fewer if nearly all are. The rows are random because
 /// evenly spaced ones could all hit the same phase of a periodic column.
 pub(crate) fn sample_keys(scores: &Numbers, count: usize) -> Vec<i64> {
+    sample_keys_of(scores, count).0
+}
+
+/// As [`sample_keys`], with the number of rows that were drawn.
+pub(crate) fn sample_keys_of(scores: &Numbers, count: usize) -> (Vec<i64>, usize) {
     let (mut draws, mut sample, count) = (Draws::new(0, 0), Vec::new(), count.min(scores.len()));
     let mut drawn = 0;
     while sample.len() < count.div_ceil(2) && drawn < scores.len() / 16 + count {
@@ -76,5 +81,5 @@ pub(crate) fn sample_keys(scores: &Numbers, count: usize) -> Vec<i64> {
         sample.extend(scores.keys_at(&rows).flatten());
         drawn += count;
     }
-    sample
+    (sample, drawn)
 }

@@ -2,15 +2,15 @@
 //!
 //! AUC, average precision, `DeLong`'s variance, recall, the curves and the isotonic fit are all sums over the steps.
 
+use super::class::{positive_keys, positive_share};
 use super::count::Histogram;
 use super::local::Ranker;
 use super::partition::Partition;
 use super::splitter::Splitter;
 use super::{Classes, Ladder, Step, Walk, count_slots};
-use crate::column::{BLOCK, KeyBlock, Numbers, blocks, label};
-use crate::random::Draws;
-use crate::simd::{for_each_flagged, vectorized};
-use crate::{Result, Scratch, parallel};
+use crate::column::{BLOCK, KeyBlock, Numbers, label};
+use crate::simd::vectorized;
+use crate::{Result, Scratch};
 
 /// Up to this many positives, one ladder of them all stays in cache and beats a partition.
 const FEW_POSITIVES: usize = 150_000;
@@ -29,14 +29,9 @@ pub struct Walked<T> {
 /// Visits the staircase of `scores` in stretches, leaving out rows that lack a label or a score.
 pub fn walk_steps<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk) -> T + Sync) -> Result<Walked<T>> {
     let len = labels.len_with(scores)?;
-    if len > FEW_POSITIVES {
-        const PROBES: usize = 512;
-        let mut draws = Draws::new(0, 0);
-        let hits = (0..PROBES).filter(|_| labels.float(draws.below(len)) == 1.0).count();
-        // Too few hits say little about a long column, but then the ladder is the better guess anyway.
-        if hits > 3 && hits * len > FEW_POSITIVES * PROBES {
-            return walk_buckets(labels, scores, visit);
-        }
+    // Too few hits say little about a long column, but then the ladder is the better guess anyway.
+    if len > FEW_POSITIVES && positive_share(labels) > (FEW_POSITIVES as f64 / len as f64).max(0.006) {
+        return walk_buckets(labels, scores, visit);
     }
     let found = positive_keys(labels, scores)?;
     let (rungs, positives) = distinct(found.keys);
@@ -45,40 +40,6 @@ pub fn walk_steps<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Wa
     let walk = Walk::whole(&steps);
     let (unscored_positives, unlabelled) = (found.unscored, found.unlabelled);
     Ok(Walked { parts: vec![visit(walk)], total: walk.total, unscored_positives, unlabelled })
-}
-
-#[derive(Default)]
-pub struct PositiveKeys {
-    pub keys: Vec<i64>,
-    pub unscored: u64,
-    pub unlabelled: u64,
-}
-
-/// The keys of the positive rows, in row order. Checks every label.
-pub fn positive_keys(labels: &Numbers, scores: &Numbers) -> Result<PositiveKeys> {
-    let len = labels.len_with(scores)?;
-    let parts = parallel::map(parallel::spans(len, 0), len, |span| {
-        let (mut found, mut positives, mut buffer) = (PositiveKeys::default(), Vec::new(), [0; BLOCK]);
-        for rows in blocks(span) {
-            let (codes, complete) = labels.labels(rows.clone(), &mut buffer)?;
-            if !complete {
-                found.unlabelled += codes.iter().map(|&code| u64::from(code == label::MISSING)).sum::<u64>();
-            }
-            vectorized!(simd => for_each_flagged(simd, codes, label::POSITIVE, |at| positives.push((rows.start + at) as u32)));
-        }
-        found.keys.extend(scores.keys_at(&positives).flatten());
-        found.unscored = (positives.len() - found.keys.len()) as u64;
-        Ok(found)
-    });
-    parts.into_iter().try_fold(PositiveKeys::default(), |mut all, part: Result<PositiveKeys>| {
-        let part = part?;
-        all.keys.extend(part.keys);
-        Ok(PositiveKeys {
-            keys: all.keys,
-            unscored: all.unscored + part.unscored,
-            unlabelled: all.unlabelled + part.unlabelled,
-        })
-    })
 }
 
 /// The sorted distinct keys and how often each occurs.

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::column::{NumberType, Numbers};
 use crate::random::Draws;
 use crate::simd;
 use crate::testing::{integers, seeded};
@@ -67,4 +68,53 @@ proptest! {
 fn large_blocks_of_ties_are_among_the_candidates() {
     let keys: Vec<i64> = (0..1 << 21).map(|row| if row % 1024 < 3 { -(row % 1024) } else { row }).collect();
     assert_eq!(sorted(&large_tie_candidates(&integers(&keys), keys.len() as u64)), [-2, -1, 0]);
+}
+
+/// Scores that are spread, crowded or tied to various degrees, as each type holds them, with some missing.
+fn awkward_scores(seed: u64, len: usize) -> Numbers {
+    let mut draws = Draws::new(seed, 0);
+    let (crowd, late_ties, scale) = (draws.below(3) * 100, draws.below(3) * 100, 10f64.powi(draws.below(9) as i32 - 4));
+    let values =
+        (0..len).map(|row| match (draws.below(1 << 50) as f64 / (1u64 << 50) as f64 - 0.3, draws.below(len)) {
+            (_, 0..100) => f64::NAN,
+            (_, 100) => f64::INFINITY,
+            (value, luck) if luck < 200 + crowd => 0.25 + value * 1e-13,
+            (value, _) if row + late_ties > len => (value * 20.0).round() * scale,
+            (value, _) => value.powi(3) * scale,
+        });
+    let values: Vec<f64> = values.collect();
+    let column = match seed % 4 {
+        0 => Numbers::owned(
+            "scores",
+            NumberType::F32,
+            values.iter().map(|&value| value as f32).collect::<Vec<_>>().into(),
+            None,
+        ),
+        1 => integers(&values.iter().map(|&value| (value.cbrt() * 1e11) as i64).collect::<Vec<_>>()),
+        _ => Numbers::owned("scores", NumberType::F64, values.into(), None),
+    };
+    column.oriented(!seed.is_multiple_of(3))
+}
+
+#[test]
+fn wins_agree_with_a_sort() {
+    let mut counted = 0;
+    for seed in 0..48 {
+        let (len, mut draws) = (140_001, Draws::new(seed, 1));
+        let (scores, share) = (awkward_scores(seed, len), [2, 200, 500, 950][draws.below(4)]);
+        let labels: Vec<f64> = (0..len)
+            .map(|_| if draws.below(99) == 0 { f64::NAN } else { f64::from(draws.below(1000) < share) })
+            .collect();
+        let column = Numbers::owned("y", NumberType::F64, labels.clone().into(), None);
+        let Some(wins) = count_wins(&column, &scores).unwrap() else { continue };
+        let class = |label: f64| {
+            sorted(&(0..len).filter(|&row| labels[row] == label).filter_map(|row| scores.key(row)).collect::<Vec<_>>())
+        };
+        let (negatives, positives) = (class(0.0), class(1.0));
+        let want: usize = positives.iter().map(|&key| below_and_up_to(&negatives, key)).map(|(a, b)| a + b).sum();
+        let total = Classes { positives: positives.len() as u64, negatives: negatives.len() as u64 };
+        assert_eq!((wins.doubled, wins.total), (want as u128, total), "seed {seed}");
+        counted += 1;
+    }
+    assert!(counted >= 24, "{counted}");
 }

@@ -1,9 +1,10 @@
 //! Hits in the top k, with ties broken at random.
 
-use crate::column::Numbers;
-use crate::order::splitter::sample_keys;
-use crate::order::{Standing, walk_steps};
-use crate::{Result, order::Classes};
+use crate::column::{BLOCK, Numbers, label};
+use crate::memory::{self, Grow};
+use crate::order::splitter::sample_keys_of;
+use crate::order::{ClassKeys, Histogram, Ladder, Standing, count_slots};
+use crate::{Result, parallel};
 
 /// The size of the top of a list: `numerator` rows, or that share of the ranked rows if there is a denominator.
 #[derive(Clone, Copy, Debug)]
@@ -69,10 +70,6 @@ impl Recall {
         Self { inside, straddling: not_outside - inside, ..self }
     }
 
-    fn merge(self, other: Self) -> Self {
-        Self { inside: self.inside + other.inside, ..if other.straddling > 0 { other } else { self } }
-    }
-
     pub fn expected(self) -> f64 {
         self.inside as f64 + self.straddling as f64 * self.places as f64 / self.tied.max(1) as f64
     }
@@ -88,45 +85,76 @@ impl Recall {
 
 /// Recall at each cutoff over all marked rows, scored or not, and the number of rows without a label.
 pub fn recall_at_k(labels: &Numbers, scores: &Numbers, cutoffs: &[Cutoff]) -> Result<(Vec<f64>, u64)> {
-    // The order of the rows below every cutoff does not matter, and treating them as tied spares most of the search.
-    if let Some(floor) = floor_below(scores, cutoffs)
-        && let (result, false) = count_hits(labels, &scores.at_least(floor), cutoffs)?
-    {
-        return Ok(result);
-    }
-    Ok(count_hits(labels, scores, cutoffs)?.0)
+    let marked = ClassKeys::new(labels, scores, label::POSITIVE, false)?;
+    let scores = if marked.unlabelled == 0 { scores.clone() } else { scores.only(labels, 0..label::MISSING) };
+    // Only the order of the rows near a cutoff matters. Should a sample have misled us, all rows count as near.
+    let everywhere = || hits(&marked, &scores, &[i64::MIN, i64::MAX], cutoffs).unwrap_or_default();
+    let recalls =
+        hits(&marked, &scores, &surroundings(&scores, marked.len(), cutoffs), cutoffs).unwrap_or_else(everywhere);
+    let listed = marked.len() as f64 + marked.unscored as f64;
+    Ok((recalls.into_iter().map(|recall| recall.expected() / listed).collect(), marked.unlabelled))
 }
 
-/// A key that a sample puts well below the deepest cutoff.
-fn floor_below(scores: &Numbers, cutoffs: &[Cutoff]) -> Option<i64> {
-    let deepest = cutoffs.iter().map(|cutoff| cutoff.rows(scores.len() as u64)).max()?;
-    let mut sample = sample_keys(scores, (scores.len() / 128).min(4096));
-    let expected = deepest as f64 / scores.len() as f64 * sample.len() as f64;
-    let place = (expected + 4.0 * expected.sqrt()) as usize + 4;
-    (place < sample.len() / 2).then(|| *sample.select_nth_unstable_by(place, |a, b| b.cmp(a)).1)
+/// The rising ends of ranges of keys within which, to judge by a sample, the cutoffs lie.
+fn surroundings(scores: &Numbers, n_marked: usize, cutoffs: &[Cutoff]) -> Vec<i64> {
+    let (mut sample, drawn) = sample_keys_of(scores, (scores.len() / 256).min(1 << 15).min(2048 + n_marked / 16));
+    sample.sort_unstable_by(|a, b| b.cmp(a));
+    let rows_each = scores.len() as f64 / drawn.max(1) as f64;
+    let range = |cutoff: &Cutoff| {
+        let place = cutoff.rows((sample.len() as f64 * rows_each) as u64) as f64 / rows_each;
+        let margin = 4.0 * place.sqrt() + 4.0;
+        let low = sample.get((place + margin) as usize).map_or(i64::MIN, |&key| key);
+        [low, sample.get((place - margin) as usize).filter(|_| place > margin).map_or(i64::MAX, |&key| key)]
+    };
+    let mut ranges: Vec<[i64; 2]> = memory::collected(cutoffs.iter().map(range));
+    ranges.sort_unstable();
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next[0] <= kept[1];
+        kept[1] = if overlaps { kept[1].max(next[1]) } else { kept[1] };
+        overlaps
+    });
+    ranges.into_flattened()
 }
 
-/// The result, and whether a cutoff reached into the lowest block of ties while that held a control.
-fn count_hits(labels: &Numbers, scores: &Numbers, cutoffs: &[Cutoff]) -> Result<((Vec<f64>, u64), bool)> {
-    let empty =
-        |total: Classes| cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(total.rows()))).collect::<Vec<_>>();
-    let walked = walk_steps(labels, scores, |walk| {
-        let (mut recalls, mut reaches_bottom) = (empty(walk.total), false);
-        let deepest = recalls.iter().map(|recall| recall.k).max().unwrap_or(0);
-        for (step, below) in walk.iter() {
-            let tied = step.positives + step.tied;
-            let better = walk.total.rows() - below.rows() - tied;
-            if better < deepest {
-                recalls.iter_mut().for_each(|recall| recall.add(step.positives, better, tied));
-                reaches_bottom |= below.rows() == 0 && step.positives > 0;
-            }
+/// `None` if a cutoff falls among marked rows that lie outside the ranges with these `ends`.
+fn hits(marked: &ClassKeys, scores: &Numbers, ends: &[i64], cutoffs: &[Cutoff]) -> Option<Vec<Recall>> {
+    let mut bounds = memory::copied(ends);
+    bounds.dedup();
+    let (ladder, is_near) =
+        (Ladder::new(&bounds, marked.len()), |key: i64| ends.partition_point(|&end| end <= key) % 2 == 1);
+    // By slot among the bounds: whether its keys are near a cutoff, and otherwise how many marked rows it holds.
+    let near: Vec<bool> =
+        (0..=2 * bounds.len()).map(|slot| slot % 2 == 0 && slot > 0 && is_near(bounds[slot / 2 - 1])).collect();
+    let parts = parallel::map(marked.parts(), marked.len(), |part| {
+        let (mut far, mut keys, mut slots) = (Histogram::new(near.len()), Vec::new(), [0; BLOCK]);
+        for block in part.chunks(BLOCK) {
+            ladder.slots(block, &mut slots);
+            far.add(&slots[..block.len()]);
+            keys.add_all(block.iter().zip(&slots).filter(|(_, slot)| near[**slot as usize]).map(|(&key, _)| key));
         }
-        (recalls, reaches_bottom)
-    })?;
-    let merge =
-        |all: Vec<Recall>, part: &(Vec<Recall>, bool)| all.iter().zip(&part.0).map(|(a, &b)| a.merge(b)).collect();
-    let recalls = walked.parts.iter().fold(empty(walked.total), merge);
-    let listed = (walked.total.positives + walked.unscored_positives) as f64;
-    let shares = recalls.into_iter().map(|recall| recall.expected() / listed).collect();
-    Ok(((shares, walked.unlabelled), walked.parts.iter().any(|part| part.1)))
+        (far.totals(), keys)
+    });
+    let mut keys = memory::collected(parts.iter().flat_map(|part| &part.1).chain(&bounds).copied());
+    keys.sort_unstable();
+    let rungs = memory::collected(keys.chunk_by(|a, b| a == b).map(|same| same[0]));
+    let counts = count_slots(scores, &rungs);
+    let n_ranked: u64 = counts[..counts.len() - 1].iter().sum();
+    let mut recalls = memory::collected(cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(n_ranked))));
+    let marked_in = |slot: usize| if near[slot] { 0 } else { parts.iter().map(|part| u64::from(part.0[slot])).sum() };
+    let (mut better, mut passed, mut in_doubt) = (n_ranked, 0, false);
+    let mut add = |marked: u64, rows: u64, all_tie: bool| {
+        better -= rows;
+        for recall in recalls.iter_mut().filter(|_| marked > 0) {
+            in_doubt |= !all_tie && better < recall.k && recall.k < better + rows;
+            recall.add(marked, better, rows);
+        }
+    };
+    for (same, &[gap, tied]) in keys.chunk_by(|a, b| a == b).zip(counts.as_chunks::<2>().0) {
+        let is_bound = bounds.get(passed) == Some(&same[0]);
+        add(if is_bound { marked_in(2 * passed) } else { 0 }, gap, false);
+        add(if is_bound { marked_in(2 * passed + 1) } else { same.len() as u64 }, tied, true);
+        passed += usize::from(is_bound);
+    }
+    add(marked_in(2 * passed), counts[2 * rungs.len()], false);
+    (!in_doubt).then_some(recalls)
 }

@@ -1,0 +1,111 @@
+//! The pairs of a positive and a negative row that the scores put in the right order, without sorting either class.
+//!
+//! The rarer class goes into [`Lines`], and each row of the other then needs one look there. The few that positions
+//! cannot place are settled on their keys, so the count is exact.
+
+use super::class::positive_share;
+use super::lines::{Lines, Unsettled};
+use super::{ClassKeys, Classes, Leaders};
+use crate::column::{BLOCK, KeyBlock, NumberType, Numbers, blocks, label};
+use crate::memory::{self, Grow};
+use crate::simd::unrolled;
+use crate::{Result, parallel};
+
+const LEAST_ROWS: usize = 100_000;
+/// With more keys than this, the lines are so far from any cache that a partition is quicker.
+const MOST_KEYS: f64 = 3e7;
+/// At most one row in this many may be left unsettled.
+const UNSETTLED_SHARE: usize = 256;
+
+pub struct Wins {
+    /// The rows that have both a label and a score.
+    pub total: Classes,
+    /// Twice the pairs in which the positive row scores higher, ties counting half.
+    pub doubled: u128,
+}
+
+/// `None` for a column that is short or much tied, for which [`walk_steps`](super::walk_steps) is quicker.
+pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
+    let len = labels.len_with(scores)?;
+    if len < LEAST_ROWS {
+        return Ok(None);
+    }
+    let share = positive_share(labels);
+    let rare = if share <= 0.5 { label::POSITIVE } else { label::NEGATIVE };
+    let (n_rare, is_narrow) = (
+        share.min(1.0 - share).max(0.001) * len as f64,
+        matches!(scores.number_type(), NumberType::F16 | NumberType::F32),
+    );
+    // The fingerprints of a narrow type are exact, so there only ties that fill a line cost anything.
+    if n_rare > MOST_KEYS || n_rare * chance_of_a_tie(scores) > if is_narrow { 2.0 } else { 0.003 } {
+        return Ok(None);
+    }
+    let keys = ClassKeys::new(labels, scores, rare, true)?;
+    if keys.len() == 0 {
+        return Ok(None);
+    }
+    let lines = Lines::new(&keys, if is_narrow { f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS } else { 0 })?;
+    let parts = parallel::map(parallel::spans(len, 0), len, |span| {
+        let (mut block, mut others) = (KeyBlock::default(), [0; BLOCK]);
+        let (mut doubled, mut count, mut unsettled, mut positions) = (0u64, 0, Vec::new(), [0; _]);
+        for rows in blocks(span.clone()) {
+            scores.keys(rows.clone(), &mut block);
+            let here = block.keep(keys.others[rows.start / BLOCK], &mut others);
+            doubled += lines.doubled_above(&others[..here], &mut positions, &mut unsettled);
+            count += here as u64;
+            if unsettled.len() > 64 + (rows.end - span.start) / UNSETTLED_SHARE {
+                return None;
+            }
+        }
+        Some((doubled, count, unsettled))
+    });
+    let Some(parts) = parts.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+    let unsettled = memory::collected(parts.iter().flat_map(|part| &part.2).copied());
+    let above = parts.iter().map(|part| u128::from(part.0)).sum::<u128>() + settle(&keys, &lines, unsettled);
+    let (n_rare, n_common) = (keys.len() as u64, parts.iter().map(|part| part.1).sum());
+    Ok(Some(if rare == label::POSITIVE {
+        Wins { total: Classes { positives: n_rare, negatives: n_common }, doubled: above }
+    } else {
+        let doubled = 2 * u128::from(n_rare) * u128::from(n_common) - above;
+        Wins { total: Classes { positives: n_common, negatives: n_rare }, doubled }
+    }))
+}
+
+/// That two rows have the same score, to judge by the first rows. One tie there is taken for luck.
+fn chance_of_a_tie(scores: &Numbers) -> f64 {
+    let sample = scores.slice(0..(scores.len() / 32).min(1 << 15)).present_keys();
+    let repeats = Leaders::default().find(&sample, -1).iter().zip(0..).filter(|&(&first, row)| first != row).count();
+    2.0 * repeats.saturating_sub(1) as f64 / sample.len().pow(2).max(1) as f64
+}
+
+/// What [`Lines::doubled_above`] left out.
+fn settle(keys: &ClassKeys, lines: &Lines, mut unsettled: Vec<Unsettled>) -> u128 {
+    if unsettled.is_empty() {
+        return 0;
+    }
+    let mut in_question = memory::zeroed::<bool>(lines.len());
+    unsettled.iter().for_each(|each| in_question[(each.last >> 16) as usize] = true);
+    let picked = parallel::map(keys.parts(), keys.len(), |part| {
+        let (mut picked, mut positions) = (Vec::new(), [0; BLOCK]);
+        for keys in part.chunks(BLOCK) {
+            lines.positions(keys, &mut positions);
+            unrolled(keys, &mut positions, |key, position| {
+                if in_question[(*position >> 16) as usize] {
+                    picked.add((key, *position));
+                }
+            });
+        }
+        picked
+    });
+    let mut picked = memory::collected(picked.into_iter().flatten());
+    picked.sort_unstable_by_key(|&(key, _)| key);
+    unsettled.sort_unstable_by_key(|each| each.key);
+    let (mut below, mut reached, mut end, mut doubled) = (0, 0, 0, 0);
+    for each in unsettled {
+        below += picked[below..].iter().take_while(|(key, _)| *key < each.key).count();
+        reached += picked[reached..].iter().take_while(|(key, _)| *key <= each.key).count();
+        end += picked[end..].iter().take_while(|(_, position)| *position <= each.last).count();
+        doubled += (2 * end - reached - below) as u128;
+    }
+    doubled
+}
