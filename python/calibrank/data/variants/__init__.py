@@ -1,0 +1,1 @@
+"""Variants: their keys, ClinVar, and the join of a score table with its truth."""

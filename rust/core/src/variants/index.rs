@@ -1,0 +1,144 @@
+//! The variants of the truth, among which the rows of a score table are looked up.
+
+use std::ops::Range;
+
+use super::columns::KeyColumns;
+use super::key::{Key, NO_KEY, Variant, base, site};
+use crate::column::Texts;
+use crate::memory::{self, Grow};
+use crate::random::nth_draw;
+use crate::{Result, parallel};
+
+/// The number of a row that has no key.
+pub const NO_VARIANT: u32 = u32::MAX;
+/// One site in about this many passes the filter by chance.
+const FILTER_BITS_EACH: usize = 64;
+
+/// Distinct variants, numbered in the order of their keys.
+pub struct Index {
+    keys: Vec<Key>,
+    /// A bit for each site. Neighbouring positions have neighbouring bits, so a sorted file reads it in order.
+    filter: Vec<u64>,
+}
+
+/// What some rows have in common with the index. A site has the number of its first variant.
+#[derive(Default)]
+pub struct Hits {
+    pub rows: Vec<u32>,
+    /// The variant of each of `rows`.
+    pub variants: Vec<u32>,
+    /// Sites where a row has another allele, and the same reference base or, as an insertion, none.
+    pub other_alleles: Vec<u32>,
+    /// Sites where a row has another reference base.
+    pub other_bases: Vec<u32>,
+    pub n_without_key: usize,
+}
+
+impl Index {
+    /// Also writes the number of each key's variant.
+    pub fn new(keys: &[Key], numbers: &mut [u32]) -> Self {
+        let mut order = memory::collected(keys.iter().copied().zip(0u32..));
+        order.sort_unstable_by_key(|entry| entry.0);
+        let mut distinct = memory::with_capacity(keys.len());
+        for (key, row) in order {
+            if key != NO_KEY && distinct.last() != Some(&key) {
+                distinct.push(key);
+            }
+            numbers[row as usize] = if key == NO_KEY { NO_VARIANT } else { distinct.len() as u32 - 1 };
+        }
+        let filter = memory::zeroed((distinct.len() * FILTER_BITS_EACH / 64).next_power_of_two());
+        let mut index = Self { keys: distinct, filter };
+        for at in 0..index.keys.len() {
+            let (word, bit) = index.place(site(&index.keys[at]));
+            index.filter[word] |= bit;
+        }
+        index
+    }
+
+    pub fn keys(&self) -> &[Key] {
+        &self.keys
+    }
+
+    #[inline(always)]
+    fn place(&self, (chromosome, position): (u64, u64)) -> (usize, u64) {
+        // Each run of 512 positions has a cache line of its own choosing, so that evenly spaced ones do not pile up.
+        let bit = nth_draw(chromosome, position >> 9) ^ (position & 511);
+        ((bit >> 6) as usize & (self.filter.len() - 1), 1 << (bit & 63))
+    }
+
+    /// False for nearly every variant at whose site the index has none.
+    #[inline(always)]
+    pub(super) fn may_meet(&self, variant: &Variant) -> bool {
+        let (word, bit) = self.place(variant.site());
+        self.filter[word] & bit != 0
+    }
+
+    pub fn find(&self, columns: &KeyColumns<Texts>) -> Result<Hits> {
+        let n = columns.n_rows()?;
+        let mut all = Hits::default();
+        for part in parallel::map(parallel::cut(0..n, 1 << 14), 4 * n, |rows| self.find_rows(columns, rows)) {
+            let part = part?;
+            all.rows.add_all(part.rows);
+            all.variants.add_all(part.variants);
+            all.other_alleles.add_all(part.other_alleles);
+            all.other_bases.add_all(part.other_bases);
+            all.n_without_key += part.n_without_key;
+        }
+        Ok(all)
+    }
+
+    fn find_rows(&self, columns: &KeyColumns<Texts>, rows: Range<usize>) -> Result<Hits> {
+        let (mut hits, mut row, mut near) = (Hits::default(), rows.start as u32, 0);
+        columns.for_each(rows, |variant| {
+            match variant {
+                None => hits.n_without_key += 1,
+                Some(variant) if self.may_meet(&variant) => near = self.look_up(&variant.key(), near, row, &mut hits),
+                Some(_) => {}
+            }
+            row += 1;
+        })?;
+        Ok(hits)
+    }
+
+    /// Where the site of `key` begins, or would. In a sorted table that is at `near` or just after.
+    fn site_start(&self, key: &Key, near: usize) -> usize {
+        let before = |other: &Key| site(other) < site(key);
+        match self.keys.get(near.saturating_sub(1)..near + 8) {
+            Some(next @ [first, .., last]) if before(first) && !before(last) => {
+                near.saturating_sub(1) + next.partition_point(before)
+            }
+            _ => self.keys.partition_point(before),
+        }
+    }
+
+    fn look_up(&self, key: &Key, near: usize, row: u32, hits: &mut Hits) -> usize {
+        let start = self.site_start(key, near);
+        let rest = &self.keys[start..];
+        // Few sites have more than three variants.
+        let is_here = |other: &Key| site(other) == site(key);
+        let rest = if rest.get(3).is_some_and(|other| !is_here(other)) { &rest[..3] } else { rest };
+        let here = &rest[..rest.partition_point(is_here)];
+        let Some(last) = here.last() else { return start };
+        if let Ok(at) = here.binary_search(key) {
+            hits.rows.add(row);
+            hits.variants.add((start + at) as u32);
+        } else {
+            let shares_base = here.binary_search_by_key(&key[1], |other| other[1]).is_ok();
+            let differs = !shares_base && base(key).is_some() && base(last).is_some();
+            let sites = if differs { &mut hits.other_bases } else { &mut hits.other_alleles };
+            if sites.last() != Some(&(start as u32)) {
+                sites.add(start as u32);
+            }
+        }
+        start
+    }
+
+    /// Writes the number of each variant's site.
+    pub fn sites(&self, out: &mut [u32]) {
+        let mut start = 0;
+        for here in self.keys.chunk_by(|a, b| site(a) == site(b)) {
+            out[start..start + here.len()].fill(start as u32);
+            start += here.len();
+        }
+    }
+}

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from calibrank import _core
+from calibrank.base.errors import InputError
+from calibrank.data.direction import Direction
+from calibrank.data.variants import clinvar
+from calibrank.data.variants.cells import best_scores
+from calibrank.data.variants.keys import usual_builds, variant_columns, variant_keys
+from calibrank.sources.columns import as_texts
+from calibrank.sources.open import open_source
+
+
+def texts(*columns):
+    return [as_texts(list(column), "ids") for column in columns]
+
+
+@pytest.mark.parametrize(
+    ("key", "spellings"),
+    [
+        (
+            "1:100:A:G",
+            [
+                "1:100:A:G",
+                "chr1-100-A-G",
+                "1_100_A_G",
+                "CHR1:100:a:g",
+                "chr1:100A>G",
+                "1:100_A/G",
+                "chr1_100_A_G_b38",
+                "1:99:CAT:CGT",
+            ],
+        ),
+        ("MT:10:A:G", ["M:10:A:G", "chrM:10:A:G", "mt:10:A:G"]),
+        ("X:21:A:-", ["x:20:CA:C", "X:20:CAT:CT", "X:20:CAA:CA", "X:21:A:-", "X-21-A--"]),
+        ("1:21:-:TT", ["1:20:C:CTT", "1:21:-:TT"]),
+        ("UN_KI270742V1:5:A:C", ["chrUn_KI270742v1_5_A_C"]),
+        (None, ["rs123", "TP53", "HLA-1-A-B", "1:100", "1:100:A", ":100:A:G", "1:100:A:<DEL>", "1:100:A:*", "-", ""]),
+    ],
+)
+def test_spellings(key, spellings):
+    assert variant_keys(texts(spellings)).to_list() == [key] * len(spellings)
+
+
+def naive_key(chrom, pos, ref, alt):
+    chrom, ref, alt = chrom.upper().removeprefix("CHR"), ref.upper(), alt.upper()
+    while ref != alt and ref[-1:] == alt[-1:]:
+        ref, alt = ref[:-1], alt[:-1]
+    while ref != alt and ref[:1] == alt[:1]:
+        pos, ref, alt = pos + 1, ref[1:], alt[1:]
+    return f"{'MT' if chrom == 'M' else chrom}:{pos}:{ref or '-'}:{alt or '-'}"
+
+
+def test_keys_are_equal_just_where_naive_ones_are():
+    random = np.random.default_rng(0)
+    chroms = ["1", "chr1", "M", "MT", "a_long_contig_1", "A_long_contig_1", "a_long_contig_2"]
+    alleles = ["".join(random.choice(list("ACac"), n)) for n in random.choice([1, 1, 2, 3, 7, 12], 60)]
+    columns = [random.choice(values, 20_000).tolist() for values in (chroms, range(1, 5), alleles, alleles)]
+    expected = [naive_key(*row) for row in zip(*columns, strict=True)]
+    assert variant_keys(texts(*columns)).to_list() == expected
+    numbers, index = _core.VariantIndex.of(_core.variant_keys(texts(*columns)))
+    assert len(index) == len(set(expected)) == len(set(zip(numbers.tolist(), expected, strict=True)))
+    np.testing.assert_array_equal(index.find(texts(expected)).variants, numbers)
+
+
+def test_positions_as_other_programs_write_them():
+    positions = ["100000", "100000.0", "1e+05", ".", "NA"]
+    assert variant_keys(texts("11111", positions, "AAAAA", "GGGGG")).to_list() == ["1:100000:A:G"] * 3 + [None] * 2
+    with pytest.raises(InputError, match="'12x'"):
+        variant_keys(texts("1", ["12x"], "A", "G"))
+
+
+def test_usual_names_and_builds():
+    assert usual_builds(["#CHROM", "POS", "ID", "REF", "ALT"]) == [("#CHROM", "POS", "REF", "ALT")]
+    assert [key[:2] for key in usual_builds(["chr", "hg19_pos", "grch38_pos", "ref", "alt"])] == [
+        ("chr", "hg19_pos"),
+        ("chr", "grch38_pos"),
+    ]
+    dbnsfp = ["chr", "pos(1-based)", "ref", "alt", "hg19_chr", "hg19_pos(1-based)", "aapos"]
+    assert [key[:2] for key in usual_builds(dbnsfp)] == [("chr", "pos(1-based)"), ("hg19_chr", "hg19_pos(1-based)")]
+    assert usual_builds(["gene", "chr", "pos", "score"]) == []
+
+
+def test_named_columns_count_only_if_they_hold_variants():
+    table = open_source(
+        {"c": ["1"], "p": [5], "a": ["A"], "b": ["C"], "arm": ["left"], "one": ["1-5-A-C"], "two": ["1:6:A:C"]}
+    )
+    assert variant_columns(table, ["c", "p", "a", "b"]) == ["c", "p", "a", "b"]
+    assert variant_columns(table, ["c", "arm", "a", "b"]) is variant_columns(table, "arm") is None
+    with pytest.raises(InputError, match="Several columns"):
+        variant_columns(table, None)
+
+
+@pytest.mark.parametrize(
+    ("direction", "expected"),
+    [(Direction(), [0.3, 2, 5]), (Direction(False), [0.1, -3, 5]), (Direction(absolute=True), [0.3, -3, 5])],
+)
+def test_a_cell_gives_its_best_value(direction, expected):
+    for cells in (["0.1;.;0.3", "2&-3", "5", ".;.", None], np.array(["0.1,0.3", "2; -3", 5.0, "NA", None], object)):
+        np.testing.assert_array_equal(best_scores(cells, "s", direction).to_numpy(), [*expected, np.nan, np.nan])
+    with pytest.raises(InputError, match=r"'0\.1;high'"):
+        best_scores(["0.1;high"], "s", direction)
+
+
+def test_clinvars_words():
+    labels = [
+        "Likely pathogenic",
+        "Pathogenic/Likely_pathogenic",
+        "benign",
+        "Pathogenic|risk_factor",
+        "Uncertain significance",
+    ]
+    np.testing.assert_array_equal(clinvar.classes(labels), [1, 1, 0, np.nan, np.nan])
+    assert clinvar.classes(["benign", "malignant"]) is clinvar.classes(["0", "1"]) is None
+    reviews = [
+        "no_classification_provided",
+        "criteria_provided,_conflicting_classifications",
+        "criteria provided, multiple submitters, no conflicts",
+        "reviewed_by_expert_panel",
+        "practice_guideline",
+    ]
+    assert list(map(clinvar.stars, reviews)) == [0, 1, 2, 3, 4]
