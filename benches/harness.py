@@ -64,7 +64,7 @@ def race(
     work: str,
     product: Call,
     peers: Mapping[str, Call],
-    target: float,
+    target: float | None,
     inputs: Iterable[np.ndarray] = (),
     budget: float = 1.0,
     tolerance: float | None = 1e-9,
@@ -78,8 +78,9 @@ def race(
     large = [array for array in inputs if array.nbytes >= ROWS]
     ours, *times = seconds_of_each([product, *peers.values(), *([_reader(large)] if large else [])], budget)
     (best, fastest), *others = sorted(zip(times, peers, strict=False))
-    goal = f"{target:g}x" + ("" if best / ours >= target else " (missed)")
-    reading, rest = shown(times[-1]) if large else "", "; ".join(f"{name} {shown(taken)}" for taken, name in others)
+    goal = "" if target is None else f"{target:g}x" + ("" if best / ours >= target else " (missed)")
+    reading = shown(times[-1]) if large else ""
+    rest = "; ".join(f"{name} {shown(taken)} ({taken / ours:.1f}x)" for taken, name in others)
     row(work, shown(ours), f"{fastest}, {shown(best)}", f"{best / ours:.1f}x", goal, reading, rest)
 
 

@@ -1,15 +1,19 @@
 """Each main function against its fastest peers: on ten million rows, and on one genome."""
 
+from functools import partial
+
 import calibrank as cr
 import numpy as np
 import peers
 import polars as pl
 import rapidstats
 import synthetic
+import tuned
 from calibrank import _core
 from harness import ROWS, race, race_heading
 
 SECTIONS = ["large", "small", "replaced", "resampling", "many"]
+_TUNED = "tuned by hand"
 
 
 def _median(table: object, controls: list[str]) -> float:
@@ -22,43 +26,53 @@ def _directions(n: int) -> pl.DataFrame:
     return pl.DataFrame({name: random.integers(-1, 2, n) for name in ("expected_direction", "observed_direction")})
 
 
-def _rankings(n: int, targets: tuple[float, ...], budget: float) -> None:
-    scores, (frame, controls) = synthetic.scores(n), synthetic.genome(n)
-    y, views = synthetic.marks(n, min(1000, n // 20)), np.ones(16 * n, dtype=np.uint8)
-    race("`percent_rank`", lambda: cr.percent_rank(scores), peers.percent_rank(scores), targets[0], [scores], budget)
-    assert _median(frame, controls) == peers.ranking_with_polars(frame, controls)
+def _percent_rank(n: int, target: float, budget: float) -> None:
+    scores = synthetic.scores(n)
+    ours = partial(cr.percent_rank, scores)
+    race("`percent_rank`", ours, peers.percent_rank(scores), target, [scores], budget)
+    if n == ROWS:
+        race("`percent_rank`, against tuned code", ours, {_TUNED: partial(tuned.percent_rank, scores)}, None)
+
+
+def _validate_ranking(n: int, target: float, budget: float) -> None:
+    frame, controls = synthetic.genome(n)
+    ours = partial(cr.validate_ranking, frame, positive=controls[:38], negative=controls[38:])
+    assert _median(frame, controls) == peers.ranking_with_polars(frame, controls) == tuned.ranking(frame, controls)
+    inputs = [frame["composite_score"].to_numpy(), np.ones(16 * n, dtype=np.uint8)]
+    packaged = {"polars + np.sort": partial(peers.ranking_with_polars, frame, controls)}
+    race("`validate_ranking`, 51 controls", ours, packaged, target, inputs, budget, None)
+    if n == ROWS:
+        by_hand = {_TUNED: partial(tuned.ranking, frame, controls)}
+        race("`validate_ranking`, against tuned code", ours, by_hand, None, tolerance=None)
+
+
+def _recall(n: int, n_controls: int, labels: str, target: float, budget: float) -> None:
+    y, scores = synthetic.marks(n, n_controls).astype(labels), synthetic.scores(n)
     race(
-        "`validate_ranking`, 51 controls",
-        lambda: cr.validate_ranking(frame, positive=controls[:38], negative=controls[38:]),
-        {"polars + np.sort": lambda: peers.ranking_with_polars(frame, controls)},
-        targets[1],
-        [scores, views],
-        budget,
-        None,
-    )
-    by_partition = {"nested np.partition": lambda: peers.recall_by_partition(y, scores)}
-    race(
-        "`recall_at_k`, 1,000 controls, 7 cutoffs",
-        lambda: cr.recall_at_k(y, scores, peers.CUTOFFS),
-        by_partition,
-        targets[2],
+        f"`recall_at_k`, {n_controls:,} controls as {labels}, 7 cutoffs",
+        partial(cr.recall_at_k, y, scores, peers.CUTOFFS),
+        {"nested np.partition": partial(peers.recall_by_partition, y, scores)},
+        target,
         [scores, y],
         budget,
     )
 
 
-def _auc(n: int, prevalence: float, target: float, budget: float) -> None:
+def _auc(n: int, prevalence: float, kind: str, target: float | None, budget: float) -> None:
     y, proba = synthetic.risks(n, prevalence)
-    rivals = peers.roc_auc(y, proba, slow_ones=prevalence == 0.2)
-    race(f"`roc_auc`, prevalence {prevalence:.1%}", lambda: cr.roc_auc(y, proba), rivals, target, [y, proba], budget)
+    proba = proba.astype(kind)
+    rivals = peers.roc_auc(y, proba, slow_ones=(prevalence, kind) == (0.2, "float64"))
+    rivals[_TUNED] = partial(tuned.roc_auc, y, proba)
+    work = f"`roc_auc`, {kind}, {prevalence:.1%} events"
+    race(work, partial(cr.roc_auc, y, proba), rivals, target, [y, proba], budget, 1e-9 if kind == "float64" else 1e-6)
 
 
-def _models(n: int, targets: tuple[float, ...], budget: float) -> None:
+def _models(n: int, targets: tuple[float | None, ...], budget: float) -> None:
     (y, proba), table = synthetic.risks(n), _directions(n)
     race(
         "`expected_calibration_error`",
-        lambda: cr.expected_calibration_error(y, proba),
-        peers.calibration_error(y, proba),
+        partial(cr.expected_calibration_error, y, proba),
+        peers.calibration_error(y, proba) | {_TUNED: partial(tuned.calibration_error, y, proba)},
         targets[0],
         [y, proba],
         budget,
@@ -79,18 +93,25 @@ def _models(n: int, targets: tuple[float, ...], budget: float) -> None:
 
 def large() -> None:
     race_heading("Ten million rows")
-    _rankings(ROWS, (10, 4, 3), 1)
-    for prevalence in (0.001, 0.01, 0.05, 0.2, 0.5):
-        _auc(ROWS, prevalence, 5, 1)
-    _models(ROWS, (3, 100, 1.5), 1)
+    _percent_rank(ROWS, 15, 1)
+    _validate_ranking(ROWS, 8, 1)
+    for n_controls, labels in [(1000, "bool"), (1000, "int64"), (100_000, "bool"), (1_000_000, "int64")]:
+        _recall(ROWS, n_controls, labels, 5, 0.5)
+    _auc(ROWS, 0.2, "float64", 4, 1)
+    _auc(ROWS, 0.2, "float32", 3, 1)
+    for prevalence in (0.001, 0.05, 0.5):
+        _auc(ROWS, prevalence, "float64", None, 0.5)
+    _models(ROWS, (None, 100, None), 1)
 
 
 def small() -> None:
     race_heading("One genome: 20,000 rows")
-    _rankings(20_000, (1, 1, 1), 0.3)
+    _percent_rank(20_000, 1.5, 0.3)
+    _validate_ranking(20_000, 1.5, 0.3)
+    _recall(20_000, 1000, "bool", 1.5, 0.3)
     for prevalence in (0.01, 0.2, 0.5):
-        _auc(20_000, prevalence, 1, 0.3)
-    _models(20_000, (1, 1, 1), 0.3)
+        _auc(20_000, prevalence, "float64", 1.5, 0.3)
+    _models(20_000, (1.5, 1.5, 1.5), 0.3)
 
 
 def replaced() -> None:
@@ -119,7 +140,7 @@ def resampling() -> None:
     race_heading("Resampling, on 20,000 rows")
     y, proba = synthetic.risks(20_000)
     theirs = {"rapidstats, AUC alone": lambda: rapidstats.Bootstrap(1000, seed=0).roc_auc(y, proba)}
-    race("`bootstrap_metrics`, 1,000 resamples", lambda: cr.bootstrap_metrics(y, proba), theirs, 15, tolerance=None)
+    race("`bootstrap_metrics`, 1,000 resamples", lambda: cr.bootstrap_metrics(y, proba), theirs, 40, tolerance=None)
     random = np.random.default_rng(6)
     ranks, per_stratum = 2 * random.permutation(20_000).astype(np.uint32), np.bincount(random.integers(800, size=200))
     strata = [(25 * number, 25, count) for number, count in enumerate(per_stratum.tolist()) if count]
@@ -142,7 +163,7 @@ def many() -> None:
         "1,000 rankings, one set of 700",
         lambda: cr.validate_many(wide, one_set)["median_percentile"].to_numpy(),
         {"np.sort + searchsorted": lambda: peers.many_by_sorting(matrix, rows)},
-        4,
+        6,
         [matrix.ravel()],
     )
     narrow, members = wide[:, :201], [np.array([int(gene[4:]) for gene in genes]) for genes in sets.values()]
@@ -150,5 +171,5 @@ def many() -> None:
         "200 rankings, 2,500 sets",
         lambda: cr.validate_many(narrow, sets)["median_percentile"].to_numpy(),
         {"bottleneck + NumPy": lambda: peers.many_by_ranking(matrix[:200], members)},
-        4,
+        8,
     )

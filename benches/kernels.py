@@ -47,3 +47,27 @@ def doubled_wins(events: np.ndarray, others: np.ndarray) -> int:
             reached += 1
         total += below + reached
     return total
+
+
+@numba.njit(parallel=True)
+def calibration_error_in_threads(y: np.ndarray, proba: np.ndarray, n_bins: int, threads: int) -> float:
+    # A row of its own cache lines for each thread.
+    gaps = np.zeros((threads, n_bins + 32))
+    for thread in numba.prange(threads):
+        own = gaps[thread]
+        for index in range(len(y) * thread // threads, len(y) * (thread + 1) // threads):
+            own[min(int(proba[index] * n_bins), n_bins - 1)] += y[index] - proba[index]
+    return np.abs(gaps.sum(axis=0)).sum() / len(y)
+
+
+@numba.njit(nogil=True)
+def ranks_among_both(own: np.ndarray, order: np.ndarray, other: np.ndarray, out: np.ndarray) -> None:
+    """Writes the `PERCENT_RANK` of one half of a column. `own` and `other` are the halves, sorted."""
+    first = below = 0
+    scale = 1 / (len(own) + len(other) - 1)
+    for index in range(len(own)):
+        if own[index] != own[first]:
+            first = index
+        while below < len(other) and other[below] < own[index]:
+            below += 1
+        out[order[index]] = (first + below) * scale

@@ -63,7 +63,7 @@ def ranking_with_pandas(frame: pd.DataFrame, controls: list[str]) -> float:
 
 def recall_by_partition(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
     sizes = [len(scores) * int(k[:-1]) // 100 if isinstance(k, str) else k for k in CUTOFFS]
-    controls, top, least = scores[y], scores, {}
+    controls, top, least = scores[y.astype(bool, copy=False)], scores, {}
     for size in sorted(set(sizes), reverse=True):
         top = np.partition(top, len(top) - size)[len(top) - size :]
         least[size] = top[0]
