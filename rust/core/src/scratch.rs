@@ -21,17 +21,11 @@ enum Storage<T> {
 
 impl<T: Pod> Scratch<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
-        if len.saturating_mul(size_of::<T>()) < HUGE_PAGE {
+        let bytes = len.saturating_mul(size_of::<T>()).min(isize::MAX as usize);
+        if bytes < HUGE_PAGE {
             return Ok(Self(Storage::Heap(crate::memory::zeroed(len))));
         }
-        Self::aligned(len)
-    }
-
-    /// As [`zeroed`](Self::zeroed), starting at a page however short it is.
-    pub(crate) fn aligned(len: usize) -> Result<Self> {
-        let bytes = len.saturating_mul(size_of::<T>()).min(isize::MAX as usize);
-        let map = MmapMut::map_anon(if bytes < HUGE_PAGE / 8 { bytes } else { bytes.next_multiple_of(HUGE_PAGE) })
-            .map_err(|_| Error::OutOfMemory(bytes))?;
+        let map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)).map_err(|_| Error::OutOfMemory(bytes))?;
         // Only advice: without huge pages the answer is the same.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);

@@ -93,7 +93,6 @@ pub fn positive_keys(labels: &Numbers, scores: &Numbers) -> Result<PositiveKeys>
 
 /// The share of positive rows in a small sample of a column that is not empty.
 pub(super) fn positive_share(labels: &Numbers) -> f64 {
-    const PROBES: usize = 512;
-    let mut draws = Draws::new(0, 0);
-    (0..PROBES).filter(|_| labels.float(draws.below(labels.len())) == 1.0).count() as f64 / PROBES as f64
+    let (probes, mut draws) = ((labels.len() / 256).clamp(32, 512), Draws::new(0, 0));
+    (0..probes).filter(|_| labels.float(draws.below(labels.len())) == 1.0).count() as f64 / probes as f64
 }

@@ -15,11 +15,9 @@ use crate::memory::Grow;
 use crate::simd::{keep, prefetch, unrolled, vectorized};
 use crate::{Result, Scratch, parallel};
 
-const ZONE_BITS: u32 = 14;
-const ZONES: usize = 1 << ZONE_BITS;
 const PLACES: usize = 30;
-/// The keys that a line is planned for. One in five thousand overflows, unless they tie or crowd.
-const LOAD: u32 = 15;
+/// Up to this many keys, making the zones takes much of the time, and the lines are all in cache.
+const FEW_KEYS: usize = 1 << 15;
 const OVERFLOWED: u32 = 1 << 31;
 const AHEAD: usize = 48;
 
@@ -43,20 +41,21 @@ struct Zoning {
     shift: u32,
     /// The zone of the lowest key is 1. Zone 0 and the last take the keys beyond either end.
     origin: i64,
+    last: i64,
 }
 
 impl Zoning {
-    fn new(low: i64, high: i64) -> Self {
-        let fits = |shift: &u32| (high >> shift).abs_diff(low >> shift) < ZONES as u64 - 2;
+    fn new(low: i64, high: i64, most_zones: u64) -> Self {
+        let fits = |shift: &u32| (high >> shift).abs_diff(low >> shift) < most_zones;
         let shift = (2..64).find(fits).unwrap_or(63);
-        Self { shift, origin: (low >> shift) - 1 }
+        Self { shift, origin: (low >> shift) - 1, last: (high >> shift) - (low >> shift) + 2 }
     }
 
     fn zones(self, keys: &[i64], zones: &mut [u32]) {
-        let Self { shift, origin } = self;
-        vectorized!([shift, origin] {
+        let Self { shift, origin, last } = self;
+        vectorized!([shift, origin, last] {
             for (zone, &key) in zones.iter_mut().zip(keys) {
-                *zone = ((key >> shift) - origin).clamp(0, ZONES as i64 - 1) as u32;
+                *zone = ((key >> shift) - origin).max(0).min(last) as u32;
             }
         });
     }
@@ -86,29 +85,33 @@ impl Lines {
         let ends =
             |part: &[i64]| vectorized!(part.iter().fold((i64::MAX, i64::MIN), |ends, &key| widen(ends, (key, key))));
         let (low, high) = parallel::map(keys.parts(), keys.len(), ends).into_iter().fold((i64::MAX, i64::MIN), widen);
-        let zoning = Zoning::new(low, high);
+        // Keys crowd at one end of a wide zone, so its lines need more room.
+        let (most_zones, keys_a_line) = if keys.len() <= FEW_KEYS { (2048, 8) } else { (1 << 14, 15) };
+        let zoning = Zoning::new(low, high, most_zones);
+        let n_zones = zoning.last as usize + 1;
         let counts = parallel::map(keys.parts(), keys.len(), |part| {
-            let (mut counts, mut zones) = (vec![0u32; ZONES], [0; BLOCK]);
+            let (mut counts, mut zones) = (vec![0u32; n_zones], [0; BLOCK]);
             for keys in part.chunks(BLOCK) {
                 zoning.zones(keys, &mut zones);
-                unrolled(keys, &mut zones, |_, zone| counts[*zone as usize % ZONES] += 1);
+                unrolled(keys, &mut zones, |_, zone| counts[*zone as usize] += 1);
             }
             counts
         });
         // For a narrow type it costs little to give every possible key a position of its own.
         let lines_for_exact = 1u32 << zoning.shift.saturating_sub(idle_bits + 15).min(31);
         let exact = lines_for_exact <= 64 && idle_bits > 0 || lines_for_exact == 1;
-        let (mut zones, mut next, mut after_keys) = (vec![0; ZONES], 0, true);
+        let (mut zones, mut next, mut after_keys) = (vec![0; n_zones], 0, true);
         for (number, zone) in zones.iter_mut().enumerate() {
             let count: u32 = counts.iter().map(|counts| counts[number]).sum();
-            let lines = if count == 0 { 0 } else { count.div_ceil(LOAD).max(if exact { lines_for_exact } else { 1 }) };
+            let lines =
+                if count == 0 { 0 } else { count.div_ceil(keys_a_line).max(if exact { lines_for_exact } else { 1 }) };
             // Neighbouring zones without keys share one empty line.
             next += u32::from(count == 0 && after_keys);
             *zone = u64::from(next - u32::from(count == 0)) << 32 | u64::from(lines);
             (next, after_keys) = (next + lines, count > 0);
         }
         let mut table = Self { zoning, zones, all: Vec::new().into(), exact };
-        table.all = table.filled(keys, Scratch::aligned(next as usize)?);
+        table.all = table.filled(keys, Scratch::zeroed(next as usize)?);
         Ok(table)
     }
 
@@ -124,7 +127,7 @@ impl Lines {
             let own = rest.split_off_mut(..first_line(zones.end) - first_line(zones.start)).unwrap_or_default();
             (first_line(zones.start), zones, own)
         });
-        let Zoning { shift, origin } = self.zoning;
+        let Zoning { shift, origin, .. } = self.zoning;
         parallel::map(shares, keys.len(), |(first, zones, lines)| {
             let (mut own, mut positions) = ([0; 2 * BLOCK], [0; 2 * BLOCK + AHEAD]);
             let (low, high) = (zones.start as i64 + origin, zones.end as i64 + origin);
@@ -160,10 +163,10 @@ impl Lines {
 
     /// Writes the position of each key. No fingerprint is 0, which marks an empty place.
     pub(super) fn positions(&self, keys: &[i64], positions: &mut [u64]) {
-        let (zoning, zones, mut numbers) = (self.zoning, &self.zones[..ZONES], [0; BLOCK]);
+        let (zoning, zones, mut numbers) = (self.zoning, self.zones.as_slice(), [0; BLOCK]);
         for (keys, positions) in keys.chunks(BLOCK).zip(positions.chunks_mut(BLOCK)) {
             zoning.zones(keys, &mut numbers);
-            unrolled(&numbers[..keys.len()], positions, |zone, out| *out = zones[zone as usize % ZONES]);
+            unrolled(&numbers[..keys.len()], positions, |zone, out| *out = zones[zone as usize]);
             vectorized!([zoning] {
                 for (position, &key) in positions.iter_mut().zip(keys) {
                     let within = (key as u64) << (64 - zoning.shift) >> 32;

@@ -11,7 +11,7 @@ use crate::memory::{self, Grow};
 use crate::simd::unrolled;
 use crate::{Result, parallel};
 
-const LEAST_ROWS: usize = 100_000;
+const LEAST_ROWS: usize = 4096;
 /// With more keys than this, the lines are so far from any cache that a partition is quicker.
 const MOST_KEYS: f64 = 3e7;
 /// At most one row in this many may be left unsettled.
@@ -53,7 +53,7 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
             let here = block.keep(keys.others[rows.start / BLOCK], &mut others);
             doubled += lines.doubled_above(&others[..here], &mut positions, &mut unsettled);
             count += here as u64;
-            if unsettled.len() > 64 + (rows.end - span.start) / UNSETTLED_SHARE {
+            if unsettled.len() > 128 + (rows.end - span.start) / UNSETTLED_SHARE {
                 return None;
             }
         }
