@@ -112,3 +112,24 @@ def test_too_many_pairs_are_refused():
     table = {"gene": ["A"], **dict.fromkeys(map(str, range(10_001)), np.ones(1))}
     with pytest.raises(ValueError, match="limit"):
         cr.validate_many(table, {str(number): ["A"] for number in range(10_000)})
+
+
+def test_the_limit_counts_the_pairs_of_all_tables():
+    sets, long = (
+        {str(number): ["A"] for number in range(10_000)},
+        {"gene": ["A"] * 6000, "score": range(6000), "by": range(6000)},
+    )
+    with pytest.raises(ValueError, match="120,000,000 pairs"):
+        cr.validate_many([long, long], sets, score="score", by="by")
+
+
+def test_groups_that_hold_or_spell_different_genes_are_each_matched_as_if_alone():
+    random, tables = np.random.default_rng(0), {}
+    for group in range(40):
+        genes = [f"ENSG{number:011}.{random.integers(3)}" for number in random.integers(12, size=group)]
+        tables[f"{group:02}"] = {"gene": [*genes, f"own {group}", None], "score": random.integers(5, size=group + 2)}
+    sets = {"bare": [f"ENSG{number:011}" for number in range(8)], "versions": [f"ENSG{1:011}.{v}" for v in range(3)]}
+    long = pd.concat(pd.DataFrame(table).assign(group=name) for name, table in tables.items())
+    for rule in ("best", "mean"):
+        result = cr.validate_many(long.sample(frac=1, random_state=0), sets, by="group", k=CUTOFFS, duplicates=rule)
+        assert_rows_match(result, tables, sets, duplicates=rule)

@@ -1,171 +1,146 @@
-"""The figures of every pair of a ranking and a set, for a wide or a long table in memory. Ids are matched once."""
+"""The figures of every pair of a ranking and a set."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from calibrank import _core
-from calibrank._core import NO_ID, Groups, Matcher, Numbers, Texts
-from calibrank.analyses.ranking.placement import Batch, refuse_repeated_genes
 from calibrank.base.errors import InputError
 from calibrank.base.progress import show_progress
-from calibrank.sources.columns import numbers_in, rows_by_code, texts_in
+from calibrank.data.cutoffs import parse_cutoffs
+from calibrank.metrics.auc import auc_interval
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from calibrank.analyses.ranking.placement import Reading
-    from calibrank.data.cutoffs import Cutoff
+    from calibrank.analyses.many.options import ManyOptions
+    from calibrank.base.results import Interval
     from calibrank.data.genes.controls import Controls
+    from calibrank.data.rankings.rankings import Rankings
 
 MAX_PAIRS = 100_000_000
-# Between pieces of about this many scores, progress is shown and Ctrl-C is heard.
-_SCORES_PER_PIECE = 30_000_000
+N_SHOWN = 10
+FALSE_DISCOVERY_RATE = 0.05
+# About a tenth of a second of work, counted in scores. Between pieces, progress is shown and Ctrl-C is heard.
+_WORK_PER_PIECE = 60_000_000
+
+
+@dataclass
+class Pairs:
+    """Some rankings against all the sets. Parts are only joined at the end, so that merging stays linear."""
+
+    rankings: list[str]
+    higher_is_better: list[bool]
+    figures: list[NDArray[np.float64]]
+    """Each part by figure, ranking and set."""
+    intervals: list[dict[int, Interval]]
+    """For each ranking, the interval of the AUC of those sets that the report may show."""
+
+    def merge(self, *others: Pairs) -> Pairs:
+        by_field = zip(*(vars(part).values() for part in (self, *others)), strict=True)
+        return Pairs(*(list(chain.from_iterable(lists)) for lists in by_field))
+
+    def joined(self) -> NDArray[np.float64]:
+        self.figures = self.figures if len(self.figures) == 1 else [np.concatenate(self.figures, axis=1)]
+        return self.figures[0]
+
+    def take(self, places: Sequence[int]) -> Pairs:
+        return Pairs(
+            [self.rankings[at] for at in places],
+            [self.higher_is_better[at] for at in places],
+            [self.joined()[:, places]] if places else [],
+            [self.intervals[at] for at in places],
+        )
+
+
+def strongest(p_value: NDArray[np.float64], auc: NDArray[np.float64], allowed: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The flat places of the allowed pairs with the strongest evidence: a tiny set reaches an extreme AUC by chance."""
+    places = np.flatnonzero(allowed)
+    if len(places) > N_SHOWN:
+        evidence = p_value.flat[places]
+        places = places[evidence <= np.partition(evidence, N_SHOWN)[N_SHOWN]]
+    return places[np.lexsort((-np.abs(auc.flat[places] - 0.5), p_value.flat[places]))[:N_SHOWN]]
 
 
 @dataclass(frozen=True)
-class Pairs:
-    rankings: list[str]
-    n_listed: NDArray[np.int64]
-    """By ranking and set."""
-    figures: NDArray[np.float64]
-    """Found, median percentile, AUC, p-value and the hits at each cutoff, each by ranking and set."""
+class PairJob:
+    """What is asked of each ranking. The first `n_sets` sources of `controls` are the sets, and the rest negatives."""
 
-    def merge(self, *others: Pairs) -> Pairs:
-        parts = [self, *others]
-        return (
-            self
-            if not others
-            else Pairs(
-                [name for part in parts for name in part.rankings],
-                np.concatenate([part.n_listed for part in parts]),
-                np.concatenate([part.figures for part in parts], axis=1),
+    controls: Controls
+    n_sets: int
+    options: ManyOptions
+    with_intervals: bool
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_criteria"}
+
+    @property
+    def has_negatives(self) -> bool:
+        return self.n_sets < len(self.controls.ends)
+
+    @property
+    def figure_names(self) -> list[str]:
+        recalls = [f"recall_at_{label}" for label, _ in parse_cutoffs(self.options.k)]
+        return [*_core.PAIR_FIGURES, *recalls, *_core.SCREEN_FIGURES * self.has_negatives]
+
+    @cached_property
+    def _criteria(self) -> _core.PairCriteria:
+        codes, offsets = self.controls.codes, [0, *self.controls.ends[: self.n_sets]]
+        cutoffs = [cutoff for _, cutoff in parse_cutoffs(self.options.k)]
+        negatives = codes[offsets[-1] :] if self.has_negatives else None
+        return _core.PairCriteria(codes[: offsets[-1]], offsets, cutoffs, negatives, self.options.min_separation)
+
+    @property
+    def work_per_ranking(self) -> int:
+        """Beside reading its scores."""
+        members, n_cutoffs = self.controls.ends[self.n_sets - 1], len(parse_cutoffs(self.options.k))
+        against_negatives = 4 * (members + self.n_sets * (len(self.controls.codes) - members)) * self.has_negatives
+        return members + n_cutoffs * (len(self.controls.names) + self.n_sets) + 50 * self.n_sets + against_negatives
+
+    def check_limit(self, n_rankings: int) -> None:
+        if (n_pairs := n_rankings * self.n_sets) > MAX_PAIRS:
+            raise InputError(
+                f"That makes {n_pairs:,} pairs, and the limit is {MAX_PAIRS:,}. Split the rankings or sets."
             )
-        )
 
-    def named(self, rankings: list[str]) -> Pairs:
-        return replace(self, rankings=rankings)
+    def within_sizes(self, n_found: NDArray[Any]) -> NDArray[np.bool_]:
+        least, most = self.options.min_size, self.options.max_size
+        return (n_found >= (least if least > 1 else 0)) & (n_found <= (math.inf if most is None else most))
 
-    def by_name(self) -> Pairs:
-        order = sorted(range(len(self.rankings)), key=self.rankings.__getitem__)
-        return Pairs([self.rankings[at] for at in order], self.n_listed[order], self.figures[:, order])
+    def run(self, rankings: Rankings) -> Pairs:
+        n_rankings, n_figures = len(rankings.names), len(self.figure_names)
+        self.check_limit(n_rankings)
+        work = rankings.core.n_scores // max(n_rankings, 1) + self.work_per_ranking
+        size, full_lanes = max(_WORK_PER_PIECE // work, _core.thread_count()), 16 * _core.thread_count()
+        size -= size % full_lanes if size > full_lanes else 0
+        pairs, starts = Pairs(list(rankings.names), list(rankings.higher_is_better), [], []), range(0, n_rankings, size)
+        for start in show_progress(starts, len(starts), "Rankings"):
+            stop = min(start + starts.step, n_rankings)
+            pairs.figures.append(
+                rankings.core.validate(self._criteria, start, stop).reshape(n_figures, stop - start, -1)
+            )
+        pairs.intervals = [{}] * n_rankings
+        if self.with_intervals and n_rankings:
+            self._add_intervals(rankings, pairs)
+        return pairs
 
-
-class _Sets:
-    """The gene sets as lists of genes, given the gene (or -1) that each control matched."""
-
-    def __init__(self, controls: Controls, matched: NDArray[np.int64]) -> None:
-        genes, positions = np.unique(matched, return_inverse=True)
-        unmatched = int(genes[0] < 0)
-        members, sizes = positions[controls.codes] - unmatched, np.diff(controls.ends, prepend=0)
-        sets = np.repeat(np.arange(len(sizes)), sizes)
-        members, sets = members[members >= 0], sets[members >= 0]
-        n_missing = sizes - np.bincount(sets, minlength=len(sizes))
-        if len(genes) - unmatched < np.count_nonzero(matched >= 0):
-            # Two spellings of one gene in a set count once.
-            pairs = np.sort(sets << 32 | members)
-            pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-            members, sets = pairs & 0xFFFFFFFF, pairs >> 32
-        n_matched = np.bincount(sets, minlength=len(sizes))
-        self.n_listed = n_matched + n_missing
-        self._layout = genes[unmatched:].astype(np.uint32), members.astype(np.uint32), np.cumsum(n_matched).tolist()
-
-    def validate(
-        self, rankings: Mapping[str, Numbers], groups: Groups | None, mean: bool, cutoffs: Sequence[Cutoff]
-    ) -> Pairs:
-        figures = _core.validate_many(list(rankings.values()), groups, mean, self._layout, cutoffs)
-        shape = len(rankings), len(self.n_listed)
-        return Pairs(list(rankings), np.broadcast_to(self.n_listed, shape), figures.reshape(4 + len(cutoffs), *shape))
-
-
-def _pieces(items: list[Any], n_genes: int, controls: Controls) -> Iterator[list[Any]]:
-    if (n_pairs := len(items) * len(controls.ends)) > MAX_PAIRS:
-        raise InputError(f"That makes {n_pairs:,} pairs, and the limit is {MAX_PAIRS:,}. Split the rankings or sets.")
-    size = max(_SCORES_PER_PIECE // (n_genes + len(controls.codes)), 2)
-    pieces = [items[at : at + size] for at in range(0, len(items), size)]
-    return show_progress(pieces, len(pieces), "Rankings")
-
-
-def _rows_of_marks(ids: Texts) -> list[int]:
-    """The rows that hold NA or another mark for "no id"."""
-    marks = Texts.from_objects(_core.NO_ID_MARKS, "the marks")
-    rows = Matcher(marks, Texts.from_objects([], "none"), []).scan(ids, False, False)[0]
-    return [row for row, text in zip(rows.tolist(), ids.take(rows).to_list(), strict=True) if text in _core.NO_ID_MARKS]
-
-
-def wide_pairs(reading: Reading, cutoffs: Sequence[Cutoff], columns: Mapping[str, Any]) -> Pairs:
-    """Every column but the ids is a ranking."""
-    batch, controls = Batch(texts_in(columns, reading.gene), reading), reading.controls
-    if not len(batch.ids):
-        raise InputError("The table has no rows, so there is no ranking to validate.")
-    if reading.duplicates == "keep":
-        rows = np.delete(np.arange(len(batch.candidates)), _rows_of_marks(batch.candidates))
-        refuse_repeated_genes(batch.ids, batch.candidate_genes[rows], batch.candidates.encode()[0][rows])
-    matched = controls.matcher.resolve(batch.candidates, reading.from_file)
-    sets = _Sets(controls, np.append(batch.candidate_genes.astype(np.int64), -1)[matched])
-    parts = []
-    for names_here in _pieces([name for name in columns if name != reading.gene], len(batch.ids), controls):
-        rankings = {name: batch.checked(numbers_in(columns, name)) for name in names_here}
-        parts.append(sets.validate(rankings, batch.groups, reading.duplicates == "mean", cutoffs))
-    return Pairs.merge(*parts)
-
-
-def long_pairs(reading: Reading, score: str, by: str, cutoffs: Sequence[Cutoff], columns: Mapping[str, Any]) -> Pairs:
-    """Each value of `by` is a ranking. Its scores are spread over the genes of the whole table."""
-    table = _LongTable(reading, texts_in(columns, reading.gene), numbers_in(columns, score))
-    ranking_codes, names = texts_in(columns, by).factorize()
-    if len(ranking_codes) and ranking_codes.max() == NO_ID:
-        row = int(ranking_codes.argmax())
-        raise InputError(f"Column {by!r} is empty in row {row} (counting from 0). Every row needs a ranking's name.")
-    parts = [table.sets_for(b"").validate({}, None, False, cutoffs)]
-    rankings = list(zip(names, rows_by_code(ranking_codes, len(names)), strict=True))
-    for piece in _pieces(rankings, len(table.genes), reading.controls):
-        alike: dict[bytes, dict[str, Numbers]] = {}
-        for name, rows in piece:
-            absent, scores = table.ranking(rows)
-            alike.setdefault(absent, {})[name] = scores
-        parts += [table.sets_for(absent).validate(same, None, False, cutoffs) for absent, same in alike.items()]
-    return Pairs.merge(*parts)
-
-
-class _LongTable:
-    def __init__(self, reading: Reading, ids: Texts, scores: Numbers) -> None:
-        self._reading, self._ids, self._scores = reading, ids, scores.oriented(reading.higher_is_better)
-        self._codes, self.genes = ids.encode()
-        matcher, genes = reading.controls.matcher, self.genes
-        self._candidates = matcher.scan(genes, False, False)[0]
-        candidates = genes.take(self._candidates)
-        matched = matcher.resolve(candidates, False)
-        # Whether a ranking holds one of these genes can change what a control matches, or how many controls there are.
-        synonyms = np.flatnonzero(np.bincount(matched[matched >= 0]) > 1)
-        self._decisive = self._candidates[np.union1d(matcher.contested(candidates), synonyms).astype(np.int64)]
-        self._marks = _rows_of_marks(genes) if reading.from_file else []
-        self._sets: dict[bytes, _Sets] = {}
-
-    def ranking(self, rows: NDArray[np.uint32]) -> tuple[bytes, Numbers]:
-        """The decisive genes that these rows lack, and their scores by gene."""
-        codes, scores, rule = self._codes[rows], self._scores.take(rows), self._reading.duplicates
-        for mark in self._marks:
-            if np.count_nonzero(codes == mark) > 1:
-                codes[codes == mark] = NO_ID
-        nameless = np.flatnonzero(codes == NO_ID)
-        codes[nameless] = len(self.genes) + np.arange(len(nameless))
-        n_genes = len(self.genes) + len(nameless)
-        by_gene = Groups(codes, n_genes).collapse(scores, rule == "mean")
-        if rule in ("error", "keep") and n_genes - by_gene.missing()[1] < len(rows) - scores.missing()[1]:
-            scored = ~np.isnan(scores.to_numpy())
-            refuse_repeated_genes(self._ids, rows[scored], codes[scored])
-        absent = self._decisive[~np.isin(self._decisive, codes)] if len(self._decisive) else self._decisive
-        return absent.tobytes(), by_gene
-
-    def sets_for(self, absent: bytes) -> _Sets:
-        if absent not in self._sets:
-            present = np.setdiff1d(self._candidates, np.frombuffer(absent, dtype=np.uint32)).astype(np.int64)
-            names = self.genes.take(present.astype(np.uint32))
-            controls = self._reading.controls
-            self._sets[absent] = _Sets(controls, np.append(present, -1)[controls.matcher.resolve(names, False)])
-        return self._sets[absent]
+    def _add_intervals(self, rankings: Rankings, pairs: Pairs) -> None:
+        """An interval needs the set's ranks in order, which would cost more than all else if every pair had one."""
+        figures = dict(zip(self.figure_names, pairs.joined(), strict=True))
+        auc, p_value = figures["auc"], figures["p_value"]
+        allowed = self.within_sizes(figures["n_found"]) & (p_value < FALSE_DISCOVERY_RATE)
+        chosen = np.concatenate([strongest(p_value, auc, allowed & side) for side in (auc > 0.5, auc < 0.5)])
+        for ranking in set((chosen // self.n_sets).tolist()):
+            ranks, pairs.intervals[ranking] = rankings.core.ranks(ranking), {}
+            for number in (chosen[chosen // self.n_sets == ranking] % self.n_sets).tolist():
+                members = ranks.summarize(self.controls.source(number), [])
+                sizes = len(members.found), ranks.n_ranked - len(members.found)
+                interval = auc_interval(members.figures.auc, members.auc_variance, *sizes, self.options.confidence)
+                pairs.intervals[ranking][number] = interval

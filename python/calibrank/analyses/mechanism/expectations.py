@@ -155,9 +155,9 @@ def _checked(expectations: Iterable[Any]) -> list[tuple[str, str, int]]:
 def _judge(
     group: str, feature: str, direction: int, values: Numbers, rows: NDArray[np.uint32], control: NDArray[np.uint32]
 ) -> Expectation:
-    members = np.arange(len(rows), dtype=np.uint32)
     both = values.take(np.concatenate([rows, control]))
-    _, _, auc, p_value = _core.validate_many([both], None, False, (members, members, [len(rows)]), []).tolist()
+    figures = _core.set_against_rest(both, len(rows))
+    auc, p_value = figures.auc, figures.p_value
     if math.isnan(auc):
         raise InputError(f"Column {feature!r} has no values for {group!r} or for the control group.")
     return Expectation(group, feature, direction, int(auc > 0.5) - int(auc < 0.5), auc, p_value)

@@ -1,18 +1,18 @@
-"""The heat map of many rankings against many sets."""
+"""The heat map of many rankings against many sets, and the plot of screens."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import matplotlib
 import numpy as np
 
-from calibrank.report.plots.canvas import INK, label
+from calibrank.report.plots.canvas import BLUE, GREY, GUIDE, INK, MOST_ROWS, VERMILION, label, legend_above, row_axes
+from calibrank.report.plots.heat_map import auc_heat_map
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from calibrank.analyses.many.validate import ManyValidation
+    from calibrank.analyses.many.result import ManyValidation
 
 _MOST_SETS, _MOST_RANKINGS = 25, 16
 
@@ -25,18 +25,42 @@ def heat_map(figure: Figure, result: ManyValidation) -> None:
         np.argsort(-np.nan_to_num(result.columns["auc"][np.ix_(rankings, sets)], nan=0.5).mean(axis=0), kind="stable")
     ]
     auc, q_value = (result.columns[name][np.ix_(rankings, sets)].T for name in ("auc", "q_value"))
-    figure.set_size_inches(max(4.3, 2.9 + 0.17 * len(rankings)), 1.7 + 0.17 * len(sets))
-    axes = figure.subplots()
-    colors = matplotlib.colormaps["RdBu"].with_extremes(bad="#B8BFC4")
-    mesh = axes.pcolormesh(auc, cmap=colors, vmin=0, vmax=1, edgecolor="white", linewidth=0.5)
+    axes = auc_heat_map(figure, auc, [result.gene_sets[at] for at in sets], [result.rankings[at] for at in rankings])
     rows, columns = np.nonzero(q_value < 0.05)
     axes.plot(columns + 0.5, rows + 0.5, "o", color=INK, markeredgecolor="white", markeredgewidth=0.4, markersize=3)
-    axes.set_yticks(np.arange(len(sets)) + 0.5, [label(result.gene_sets[at], 38) for at in sets], fontsize=7.5)
-    names = [label(result.rankings[at], 20) for at in rankings]
-    axes.set_xticks(
-        np.arange(len(rankings)) + 0.5, names, fontsize=7.5, rotation=60, ha="right", rotation_mode="anchor"
-    )
-    axes.invert_yaxis()
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    figure.colorbar(mesh, ax=axes, label="AUC", shrink=min(1, 10 / len(sets)), aspect=14).outline.set_visible(False)
+
+
+_MARKS = {"fail": (VERMILION, "X"), "inconclusive": (GREY, "s"), "pass": (BLUE, "o")}
+# More points than this cannot be told apart, and would only make the page heavy.
+_MOST_POINTS = 1500
+
+
+def screens(figure: Figure, result: ManyValidation) -> None:
+    order, n_sets = result.worst_first, len(result.gene_sets)
+    places = np.unique(np.linspace(0, len(order) - 1, min(len(order), _MOST_POINTS)).round().astype(np.intp))
+    nnmd, separation = result.columns["nnmd"].flat[order[places]], result.separation.flat[order[places]]
+    # As DepMap shows it, if lower is better throughout.
+    sign = -1 if np.array_equal(nnmd, -separation, equal_nan=True) else 1
+    title = "NNMD" if sign < 0 or np.array_equal(nnmd, separation, equal_nan=True) else "NNMD in the good direction"
+    threshold, by_row = sign * result.provenance.parameters["min_separation"], len(order) <= MOST_ROWS
+    if by_row:
+        names = [(result.rankings[at // n_sets], result.gene_sets[at % n_sets])[: 1 + (n_sets > 1)] for at in order]
+        figure.set_figwidth(5.5)
+        axes = row_axes(figure, [label(": ".join(name), 36) for name in names], row_height=0.22)
+        axes.axvline(threshold, **GUIDE)
+        axes.set_xlabel(title)
+    else:
+        axes = figure.subplots()
+        axes.axhline(threshold, **GUIDE)
+        axes.set(xlabel=f"{'Screens' if n_sets == 1 else 'Pairs'}, worst first", ylabel=title)
+    verdicts, entries = result.columns["verdict"].flat[order[places]], []
+    for verdict, (color, marker) in _MARKS.items():
+        if (chosen := verdicts == verdict).any():
+            points = (
+                (sign * separation[chosen], places[chosen])
+                if by_row
+                else (places[chosen] + 1, sign * separation[chosen])
+            )
+            size = 5 if by_row else 3
+            entries.append((axes.plot(*points, marker, color=color, markersize=size, markeredgewidth=0)[0], verdict))
+    legend_above(figure, entries)

@@ -13,6 +13,7 @@ pub use keys::{KeyBlock, RowBits, rows_with};
 pub use numbers::{NumberChunk, Numbers};
 pub use text::{Text, decode};
 pub use texts::{TextChunk, TextLayout, Texts};
+pub use tokens::{Stretch, Token};
 pub use values::{NO_SIGN, NumberType, Validity, Values, label};
 pub use words::WordBlock;
 

@@ -8,6 +8,7 @@ use bytes::Bytes;
 
 use super::chunked::Chunked;
 use super::{BLOCK, NumberType, Numbers, Text, Validity, Values, blocks};
+use crate::memory::{self, Grow};
 use crate::simd::prefetch;
 use crate::{Result, parallel};
 
@@ -162,10 +163,25 @@ impl Texts {
     /// A column that owns `data`, in which each row ends at its entry of `ends`. `ends` begins with a 0.
     pub fn owned(name: &str, ends: Vec<i64>, mut data: Vec<u8>) -> Self {
         let len = ends.len() - 1;
-        data.extend_from_slice(&[0; 16]);
+        data.add_all([0; 16]);
         let offsets = Values::packed(Bytes::from_owner(crate::Scratch::from(ends)), NumberType::I64, 0);
         let chunk = TextChunk { layout: TextLayout::Offsets { offsets, data: data.into() }, validity: None, len };
         Self { name: name.into(), chunks: Chunked::single(chunk, len) }
+    }
+
+    /// The rows of one or more columns, one after another, without a copy.
+    pub fn joined(parts: &[&Self]) -> Result<Self> {
+        Self::new(parts[0].name(), memory::collected(parts.iter().flat_map(|part| part.chunks.chunks.iter().cloned())))
+    }
+
+    /// A column whose rows are places in `entries`. A code that is missing or out of range has no text.
+    pub fn coded(codes: &Numbers, entries: &Self) -> Result<Self> {
+        let chunk = |codes: &super::NumberChunk| TextChunk {
+            layout: TextLayout::Dictionary { codes: codes.values.clone(), entries: entries.clone() },
+            validity: codes.validity.clone(),
+            len: codes.len,
+        };
+        Self::new(codes.name(), memory::collected(codes.chunks().iter().map(chunk)))
     }
 
     pub fn name(&self) -> &str {
@@ -216,7 +232,7 @@ impl Texts {
     }
 
     pub fn string(&self, row: usize) -> String {
-        String::from_utf8_lossy(self.get(row, &mut Vec::new()).bytes()).into_owned()
+        super::decode(self.get(row, &mut Vec::new()).bytes())
     }
 
     /// Calls `visit` with each row's text, in order.
@@ -253,10 +269,13 @@ impl Texts {
 
     #[must_use]
     pub fn take(&self, rows: &[u32]) -> Self {
-        let (mut ends, mut data, mut spare) = (vec![0], Vec::new(), Vec::new());
+        let (mut ends, mut data, mut spare) = (memory::with_capacity(rows.len() + 1), Vec::new(), Vec::new());
+        ends.push(0);
         for (at, &row) in rows.iter().enumerate() {
             self.prefetch_ahead(rows, at);
-            data.extend_from_slice(self.get(row as usize, &mut spare).bytes());
+            let text = self.get(row as usize, &mut spare).bytes();
+            data.make_room(text.len());
+            data.extend_from_slice(text);
             ends.push(data.len() as i64);
         }
         Self::owned(&self.name, ends, data)

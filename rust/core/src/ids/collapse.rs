@@ -1,72 +1,147 @@
-//! One score for each gene from the scores of its rows.
+//! One score for each gene from the scores of its rows, as a state that merges across threads, batches and machines.
 
 use super::Groups;
-use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
-use crate::simd::prefetch;
-use crate::{Error, Result, Scratch};
+use super::totals::Totals;
+use crate::column::{NumberChunk, NumberType, Numbers, Texts, Values};
+use crate::{Error, Result, Scratch, memory};
 
-#[derive(Clone, Copy, Debug)]
-pub enum Collapse {
+/// What becomes of a gene that has several scored rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duplicates {
     Best,
     Mean,
+    Error,
+    /// The caller vouches that there is none, so nobody looks. One that is met anyway is an error.
+    Keep,
 }
 
-/// A column with a row for each gene, missing where all its rows are.
-pub fn collapse(scores: &Numbers, groups: &Groups, how: Collapse) -> Result<Numbers> {
-    scores.check_len("the gene ids", groups.codes.len())?;
-    match how {
-        Collapse::Best => best(scores, groups),
-        Collapse::Mean => mean(scores, groups),
+/// Scores in which an entry may stand for several rows of its gene. Collapsing them again gives what collapsing all
+/// those rows at once would.
+#[derive(Clone)]
+pub struct PartialScores {
+    /// The best score or the mean. The mean of integers is rounded towards the worse end.
+    pub scores: Numbers,
+    /// The scored rows that each entry stands for. `None` if each is one row.
+    pub n_rows: Option<Numbers>,
+    /// For means: the sum of an entry's rows, less `n_rows` times its score.
+    pub remainders: Option<Numbers>,
+}
+
+impl From<Numbers> for PartialScores {
+    fn from(scores: Numbers) -> Self {
+        Self { scores, n_rows: None, remainders: None }
     }
 }
 
-fn best(scores: &Numbers, groups: &Groups) -> Result<Numbers> {
-    let (mut best, mut present) = (Scratch::<i64>::zeroed(groups.n_genes)?, Scratch::<u8>::zeroed(groups.n_genes)?);
-    let (keys, flags, mut block) = (&mut *best, &mut *present, KeyBlock::default());
-    let codes = &*groups.codes;
-    keys.fill(i64::MIN);
-    for rows in blocks(0..scores.len()) {
-        scores.keys(rows.clone(), &mut block);
-        for (row, (key, &gene)) in rows.clone().zip(block.iter().zip(&codes[rows])) {
-            let ahead = codes.get(row + 32).map_or(0, |&gene| gene as usize);
-            prefetch(keys.as_ptr().wrapping_add(ahead));
-            prefetch(flags.as_ptr().wrapping_add(ahead));
-            keys[gene as usize] = keys[gene as usize].max(key.unwrap_or(i64::MIN));
-            flags[gene as usize] |= u8::from(key.is_some());
+impl PartialScores {
+    /// The entries of one or more parts, one after another.
+    pub fn joined(parts: &[&Self]) -> Result<Self> {
+        let join = |field: fn(&Self) -> &Option<Numbers>, usual: f64| {
+            let filled = |part: &&Self| field(part).clone().map_or_else(|| constant(usual, part.scores.len()), Ok);
+            let joined = || Numbers::joined(&parts.iter().map(filled).collect::<Result<Vec<_>>>()?);
+            parts.iter().any(|part| field(part).is_some()).then(joined).transpose()
+        };
+        // Keys only compare within one family of types. A part without any score may have come in another.
+        let has_scores = |part: &Numbers| (0..part.len()).any(|row| part.key(row).is_some());
+        let model = parts.iter().map(|part| &part.scores).find(|part| has_scores(part)).unwrap_or(&parts[0].scores);
+        let comparable = |Self { scores, .. }: &&Self| match scores.number_type().widened() {
+            family if family == model.number_type().widened() => Ok(scores.clone()),
+            _ if has_scores(scores) => Err(Error::Input(format!(
+                "The type of {} differs between the parts of the table. Cast it to float64.",
+                scores.name()
+            ))),
+            _ => Ok(model.with_keys(Scratch::zeroed(scores.len())?, Some(Scratch::zeroed(scores.len())?))),
+        };
+        Ok(Self {
+            scores: Numbers::joined(&parts.iter().map(comparable).collect::<Result<Vec<_>>>()?)?,
+            n_rows: join(|part| &part.n_rows, 1.0)?,
+            remainders: join(|part| &part.remainders, 0.0)?,
+        })
+    }
+
+    /// An entry for each gene, missing where all its rows are. `row_of` tells an error where an entry is in `ids`.
+    pub fn collapse(
+        &self,
+        groups: &Groups,
+        rule: Duplicates,
+        ids: &Texts,
+        row_of: impl Fn(usize) -> usize,
+    ) -> Result<Self> {
+        self.scores.check_len("the gene ids", groups.codes.len())?;
+        if matches!(rule, Duplicates::Error | Duplicates::Keep) {
+            self.refuse_repeats(groups, ids, row_of)?;
         }
+        let mut totals = Totals::new(self, rule);
+        totals.add(0..groups.codes.len(), &groups.codes, groups.n_genes);
+        totals.finish()
     }
-    let present = flags.contains(&0).then_some(present);
-    Ok(scores.with_keys(best, present))
-}
 
-/// Sums carry their rounding error, so that the mean does not depend on row order and equal means still tie.
-fn mean(scores: &Numbers, groups: &Groups) -> Result<Numbers> {
-    /// Scores this large are summed apart and scaled down, so that a sum cannot overflow.
-    const HUGE: f64 = 1e290;
-    const SCALE: f64 = (1u64 << 32) as f64;
-    let (mut sums, mut buffer) = (Scratch::<[f64; 4]>::zeroed(groups.n_genes)?, [0.0; BLOCK]);
-    let by_gene = &mut *sums;
-    for rows in blocks(0..scores.len()) {
-        for (&score, &gene) in scores.floats(rows.clone(), &mut buffer).iter().zip(&groups.codes[rows]) {
-            let [sum, error, huge, count] = &mut by_gene[gene as usize];
-            if score.abs() > HUGE {
-                *huge += score / SCALE;
-            } else if !score.is_nan() {
-                let total = *sum + score;
-                let added = total - *sum;
-                *error += (*sum - (total - added)) + (score - added);
-                *sum = total;
+    fn refuse_repeats(&self, groups: &Groups, ids: &Texts, row_of: impl Fn(usize) -> usize) -> Result<()> {
+        let mut first = memory::filled(u32::MAX, groups.n_genes);
+        for (entry, &gene) in groups.codes.iter().enumerate().filter(|&(entry, _)| self.scores.key(entry).is_some()) {
+            let earlier = std::mem::replace(&mut first[gene as usize], entry as u32);
+            if earlier != u32::MAX {
+                let (id, earlier, later) = (ids.string(row_of(entry)), row_of(earlier as usize), row_of(entry));
+                let place = match self.n_rows {
+                    None => format!("rows {earlier} and {later} (counting from 0)"),
+                    Some(_) => "more than one row".into(),
+                };
+                return Err(Error::Input(format!(
+                    "Gene '{}' has a score in {place}. Remove the repeats, or set duplicates to \"best\" or \"mean\".",
+                    id.escape_debug()
+                )));
             }
-            *count += f64::from(!score.is_nan());
         }
+        Ok(())
     }
-    let mut means = Scratch::zeroed(groups.n_genes)?;
-    for (mean, &[sum, error, huge, count]) in means.iter_mut().zip(&*sums) {
-        if huge.is_nan() {
-            return Err(Error::NoMean(scores.name().into()));
+
+    /// The scored rows of each entry, or `None` if each is one row.
+    fn scored_rows(&self) -> Option<impl Iterator<Item = f64>> {
+        let n_rows = self.n_rows.as_ref()?;
+        Some((0..n_rows.len()).map(|entry| self.scores.key(entry).map_or(0.0, |_| n_rows.float(entry))))
+    }
+
+    /// How many scored rows there are beyond the first of each entry.
+    pub fn n_repeats(&self) -> u64 {
+        self.scored_rows().map_or(0, |counts| counts.map(|count| (count as u64).saturating_sub(1)).sum())
+    }
+
+    /// The scored rows of each entry, if any entry has several.
+    pub fn repeated_rows(&self) -> Option<Vec<u32>> {
+        let counts = memory::collected(self.scored_rows()?.map(|count| count as u32));
+        counts.iter().any(|&count| count > 1).then_some(counts)
+    }
+
+    /// The scores. For means of integers so large that floats cannot tell them apart, also a column that ranks as they do.
+    pub fn finished(&self) -> (Numbers, Option<Numbers>) {
+        let scores = &self.scores;
+        let (Some(n_rows), Some(remainders), false) = (&self.n_rows, &self.remainders, scores.number_type().is_float())
+        else {
+            return (scores.clone(), None);
+        };
+        let sign = if scores.higher_is_better() { 1.0 } else { -1.0 };
+        let sum = |gene| scores.float(gene).mul_add(n_rows.float(gene), sign * remainders.float(gene));
+        let means = memory::collected((0..scores.len()).map(|gene| sum(gene) / n_rows.float(gene)));
+        let means = scores.with_floats(means.into());
+        if !(0..scores.len()).any(|gene| sum(gene).abs() * n_rows.float(gene) >= (1u64 << 52) as f64) {
+            return (means, None);
         }
-        let rough = sum / count;
-        *mean = rough + (rough.mul_add(-count, sum) + error) / count + huge / count * SCALE;
+        let fraction = |gene| (remainders.float(gene) / n_rows.float(gene)).to_bits();
+        let exact = (0..scores.len()).filter_map(|gene| Some(((scores.key(gene)?, fraction(gene)), gene)));
+        let (mut exact, mut order) = (memory::collected(exact), memory::filled(f64::NAN, scores.len()));
+        exact.sort_unstable();
+        for (place, equal) in exact.chunk_by(|a, b| a.0 == b.0).enumerate() {
+            equal.iter().for_each(|&(_, gene)| order[gene] = place as f64);
+        }
+        (means, Some(floats(order)))
     }
-    Ok(scores.with_floats(means))
+}
+
+pub(super) fn floats(values: Vec<f64>) -> Numbers {
+    Numbers::owned("", NumberType::F64, values.into(), None)
+}
+
+fn constant(value: f64, len: usize) -> Result<Numbers> {
+    let values = Values { stride: 0, ..Values::packed(value.to_ne_bytes().to_vec().into(), NumberType::F64, 0) };
+    Numbers::new("", vec![NumberChunk { values, validity: None, len }])
 }

@@ -5,7 +5,18 @@ const MONTHS: [&[u8]; 12] =
 
 #[inline(always)]
 pub(super) fn is_date_like(id: &[u8]) -> bool {
-    id.len() >= 5 && (id[0].is_ascii_digit() || id[3] == b'-') && parses_as_date(id)
+    id.len() >= 5 && (id[0].is_ascii_digit() || id[3] == b'-') && (parses_as_date(id) || is_rounded(id))
+}
+
+/// A long number that a spreadsheet has rounded, such as `1.01E+08`. Many ids may have become the same one.
+pub(super) fn is_rounded(id: &[u8]) -> bool {
+    let digits = |part: &[u8]| !part.is_empty() && part.iter().all(u8::is_ascii_digit);
+    let Some(at) = id.windows(2).position(|pair| pair == b"E+") else { return false };
+    let mantissa = match &id[..at] {
+        [first, b'.', rest @ ..] => first.is_ascii_digit() && digits(rest),
+        whole => whole.len() == 1 && digits(whole),
+    };
+    mantissa && digits(&id[at + 2..])
 }
 
 fn parses_as_date(id: &[u8]) -> bool {
@@ -33,11 +44,33 @@ mod tests {
 
     #[test]
     fn dates_are_told_from_genes() {
-        for id in ["1-Mar", "15-SEP", "Mar-01", "2020-03-01", "2020-03-01 00:00:00", "9/2/20", "01.03.2021", "1-Dec-19"]
-        {
+        for id in [
+            "1-Mar",
+            "15-SEP",
+            "Mar-01",
+            "2020-03-01",
+            "2020-03-01 00:00:00",
+            "9/2/20",
+            "01.03.2021",
+            "1-Dec-19",
+            "1.01E+08",
+            "2E+13",
+        ] {
             assert!(is_date_like(id.as_bytes()), "{id}");
         }
-        for id in ["MARCH1", "HLA-A", "sep-1", "RP11-1134I14.2", "7157", "1-12345-A", "1.1.1", "NKX2-1", "-", ""] {
+        for id in [
+            "MARCH1",
+            "HLA-A",
+            "sep-1",
+            "RP11-1134I14.2",
+            "7157",
+            "1-12345-A",
+            "1.1.1",
+            "NKX2-1",
+            "2310009E13",
+            "-",
+            "",
+        ] {
             assert!(!is_date_like(id.as_bytes()), "{id}");
         }
     }

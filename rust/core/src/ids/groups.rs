@@ -5,7 +5,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::spelling::is_no_id_mark;
+use super::{Duplicates, PartialScores};
 use crate::column::{Text, Texts, WordBlock};
+use crate::memory::{self, Grow};
 use crate::order::Leaders;
 use crate::order::partition::{Partition, TILE};
 use crate::simd::{prefetch, vectorized};
@@ -19,6 +21,31 @@ const REPEAT: i64 = 1 << 31;
 pub struct Groups {
     pub codes: Scratch<u32>,
     pub n_genes: usize,
+}
+
+impl Groups {
+    /// The first row of each gene.
+    pub fn first_rows(&self) -> Vec<u32> {
+        let mut rows = memory::collected(0..self.codes.len() as u32);
+        self.keep_first(&mut rows);
+        rows
+    }
+
+    /// Keeps the first of each gene's rows. `rows` must ascend, and hold all the rows of their genes.
+    pub(super) fn keep_first(&self, rows: &mut Vec<u32>) {
+        // Genes are numbered as they first appear, so a first row is one with a higher code than all before it.
+        let mut next = 0;
+        rows.retain(|&row| {
+            let first = self.codes[row as usize] >= next;
+            next = next.max(self.codes[row as usize] + 1);
+            first
+        });
+    }
+
+    /// A column of the table whose `ids` these are, with an entry for each gene.
+    pub fn collapse(&self, ids: &Texts, column: &PartialScores, rule: Duplicates) -> Result<PartialScores> {
+        column.collapse(self, rule, ids, |row| row)
+    }
 }
 
 fn same_id(ids: &Texts, id: Text, row: usize, marks_are_missing: bool, spare: &mut Vec<u8>) -> bool {
@@ -77,7 +104,9 @@ pub(super) fn find_groups<G: Default + Send>(
     // These rows share a hash with an earlier row of another id, so their equals are all among them.
     let (mut first_seen, mut spare) = (HashMap::default(), Vec::new());
     for row in strays.into_iter().flatten() {
-        leaders[row as usize] = *first_seen.entry(ids.get(row as usize, &mut spare).bytes().to_vec()).or_insert(row);
+        first_seen.make_room(1);
+        leaders[row as usize] =
+            *first_seen.entry(memory::copied(ids.get(row as usize, &mut spare).bytes())).or_insert(row);
     }
     Ok((number_genes(leaders), gathered))
 }
@@ -117,7 +146,7 @@ fn confirm(ids: &Texts, first: usize, entries: &[i64], leaders: &mut [u32], mark
         if leader != row && !same_id(ids, id, leader, marks_are_missing, &mut spare) {
             leaders[at] = row as u32;
             if !(marks_are_missing && is_no_id_mark(id.bytes())) {
-                strays.push(row as u32);
+                strays.add(row as u32);
             }
         }
         at += 1;

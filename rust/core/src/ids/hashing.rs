@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::spelling::stem;
-use crate::column::{BLOCK, Text, Texts, WordBlock};
+use crate::column::{BLOCK, Text, Texts, WordBlock, decode};
 use crate::simd::{for_each_flagged, vectorized};
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
@@ -40,7 +40,7 @@ pub(super) fn loose_hash(id: Text) -> i64 {
     match hash(stem) {
         _ if id.bytes().is_empty() => 0,
         (terms, bits) if bits & HIGH_BITS == 0 => finish(terms),
-        _ => finish(hash(Text::new(String::from_utf8_lossy(stem.bytes()).to_lowercase().as_bytes())).0),
+        _ => finish(hash(Text::new(decode(stem.bytes()).to_lowercase().as_bytes())).0),
     }
 }
 
@@ -106,7 +106,7 @@ pub(super) fn hash_block(
 
 /// The hash of every row.
 pub(super) fn hash_all(ids: &Texts) -> Vec<i64> {
-    let (mut hashes, mut block) = (vec![0; ids.len()], WordBlock::default());
+    let (mut hashes, mut block) = (crate::memory::zeroed(ids.len()), WordBlock::default());
     for rows in crate::column::blocks(0..ids.len()) {
         hash_block(ids, rows.clone(), &mut block, &mut hashes[rows], |_, _| {});
     }

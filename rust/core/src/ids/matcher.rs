@@ -10,15 +10,18 @@ use foldhash::HashMap;
 use super::dates::is_date_like;
 use super::groups::{Groups, find_groups};
 use super::hashing::{hash_all, hash_block};
+use super::links::{Link, Links};
 use super::spelling::{is_no_id_mark, loose_form};
+use super::{NO_ID, factorize};
 use crate::column::{BLOCK, Texts, WordBlock, blocks};
+use crate::memory::{self, Grow};
 use crate::{Result, parallel};
 
 /// The names by which each control may be found, tried in order of tier. Tier 0 is the control's own id.
 pub struct Matcher {
     /// The controls, then their other names.
     names: [Texts; 2],
-    /// For each other name, its control and tier, sorted.
+    /// For each other name, its control and tier.
     owners: Vec<(u32, u8)>,
     /// The first name with each hash, and for each name the next with the same hash.
     by_hash: HashMap<i64, u32>,
@@ -27,19 +30,20 @@ pub struct Matcher {
     sieve: Vec<u64>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct ScanOptions {
-    pub find_repeats: bool,
-    /// Whether a repeated `NA` means "no id", as it does in a file.
-    pub marks_are_missing: bool,
-}
-
-pub struct Scan {
-    /// The rows that could be a control. When repeats were looked for, each gene appears once.
+/// What one pass over a column of ids finds. When repeats were looked for, each gene is listed once, at its first row.
+pub struct IdScan {
+    /// The rows that could be a control.
     pub candidates: Vec<u32>,
+    /// The rows whose ids a spreadsheet has spoilt.
     pub date_like: Vec<u32>,
     /// `None` when no id repeats, or when nobody looked.
     pub groups: Option<Groups>,
+}
+
+impl IdScan {
+    pub fn gene_of(&self, row: u32) -> u32 {
+        self.groups.as_ref().map_or(row, |groups| groups.codes[row as usize])
+    }
 }
 
 #[derive(Default)]
@@ -48,21 +52,14 @@ struct Sightings {
     date_like: Vec<u32>,
 }
 
-/// The candidates that fit one name.
-#[derive(Clone, Copy, Default)]
-struct Fits {
-    exact: Option<u32>,
-    loose: Option<u32>,
-    several_loose: bool,
-}
-
 const NO_NAME: u32 = u32::MAX;
 
 impl Matcher {
     pub fn new(controls: &Texts, other_names: &Texts, owners: Vec<(u32, u8)>) -> Self {
         let n_names = controls.len() + other_names.len();
-        let mut by_hash = HashMap::with_capacity_and_hasher(n_names, foldhash::fast::RandomState::default());
-        let (mut next_with_hash, mut sieve) = (Vec::new(), vec![0u64; n_names.next_power_of_two().clamp(512, 1 << 19)]);
+        let (mut by_hash, mut next_with_hash) = (HashMap::default(), memory::with_capacity(n_names));
+        let mut sieve = memory::zeroed::<u64>(n_names.next_power_of_two().clamp(512, 1 << 19));
+        by_hash.make_room(n_names);
         for hash in [controls, other_names].into_iter().flat_map(hash_all) {
             let (word, bit) = sieve_place(hash, sieve.len());
             sieve[word] |= bit;
@@ -81,7 +78,7 @@ impl Matcher {
     ) {
         hash_block(ids, rows.clone(), block, hashes, |row, id| {
             if is_date_like(id.bytes()) {
-                seen.date_like.push(row as u32);
+                seen.date_like.add(row as u32);
             }
         });
         let sieve = self.sieve.as_slice();
@@ -92,14 +89,15 @@ impl Matcher {
             };
             if hashes.len() < 8 || hashes[..8].iter().any(|&hash| passes(hash)) {
                 let hits = (first..).zip(hashes).filter(|(_, hash)| passes(**hash) && self.by_hash.contains_key(hash));
-                seen.candidates.extend(hits.map(|(row, _)| row as u32));
+                seen.candidates.add_all(hits.map(|(row, _)| row as u32));
             }
         }
     }
 
-    pub fn scan(&self, ids: &Texts, options: ScanOptions) -> Result<Scan> {
-        let (groups, parts) = if options.find_repeats {
-            find_groups(ids, options.marks_are_missing, |rows, block, hashes, seen| {
+    /// With `marks_are_missing`, a repeated `NA` means "no id", as it does in a file.
+    pub fn scan(&self, ids: &Texts, find_repeats: bool, marks_are_missing: bool) -> Result<IdScan> {
+        let (groups, parts) = if find_repeats {
+            find_groups(ids, marks_are_missing, |rows, block, hashes, seen| {
                 self.hash_rows(ids, rows, block, hashes, seen);
             })?
         } else {
@@ -110,115 +108,69 @@ impl Matcher {
             };
             (None, parallel::map(parallel::spans(ids.len(), 0), ids.len(), scan_span))
         };
-        let mut candidates: Vec<u32> = parts.iter().flat_map(|part| &part.candidates).copied().collect();
-        if let Some(groups) = &groups {
-            // Genes are numbered as they first appear, so a first row is one with a higher code than all before it.
-            let mut next = 0;
-            candidates.retain(|&row| {
-                let first = groups.codes[row as usize] >= next;
-                next = next.max(groups.codes[row as usize] + 1);
-                first
-            });
-        }
-        Ok(Scan { candidates, date_like: parts.into_iter().flat_map(|part| part.date_like).collect(), groups })
+        let by_gene = |rows_of: fn(&Sightings) -> &[u32]| {
+            let mut rows = memory::collected(parts.iter().flat_map(rows_of).copied());
+            groups.iter().for_each(|groups| groups.keep_first(&mut rows));
+            rows
+        };
+        Ok(IdScan { candidates: by_gene(|seen| &seen.candidates), date_like: by_gene(|seen| &seen.date_like), groups })
     }
 
-    /// Calls `visit(name, candidate, exact)` for each name and candidate that are spellings of one id.
-    fn for_each_fit(&self, candidates: &Texts, mut visit: impl FnMut(usize, u32, &[u8], bool)) {
-        let (mut candidate, mut spare, hashes) = (0, Vec::new(), hash_all(candidates));
+    /// The controls that each of these ids could be.
+    pub fn links(&self, candidates: &Texts) -> Links {
+        let (n_controls, hashes) = (self.names[0].len(), hash_all(candidates));
         // Looked up in a loop of their own, so that the cache misses overlap.
-        let first_names: Vec<u32> =
-            hashes.iter().map(|hash| self.by_hash.get(hash).copied().unwrap_or(NO_NAME)).collect();
-        let controls: Vec<u32> =
-            first_names.iter().map(|&name| if (name as usize) < self.names[0].len() { name } else { 0 }).collect();
+        let first_names =
+            memory::collected(hashes.iter().map(|hash| self.by_hash.get(hash).copied().unwrap_or(NO_NAME)));
+        let controls =
+            memory::collected(first_names.iter().map(|&name| if (name as usize) < n_controls { name } else { 0 }));
+        let (mut links, mut starts, mut spare) = (Vec::new(), memory::with_capacity(hashes.len() + 1), Vec::new());
         candidates.for_each(0..candidates.len(), |id| {
-            self.names[0].prefetch_ahead(&controls, candidate as usize);
-            let mut name = first_names[candidate as usize];
+            self.names[0].prefetch_ahead(&controls, starts.len());
+            let mut name = first_names[starts.len()];
+            starts.push(links.len());
             while name != NO_NAME {
-                let text = match (name as usize).checked_sub(self.names[0].len()) {
-                    None => self.names[0].get(name as usize, &mut spare),
-                    Some(other) => self.names[1].get(other, &mut spare),
+                let (text, control, tier) = match (name as usize).checked_sub(n_controls) {
+                    None => (self.names[0].get(name as usize, &mut spare), name, 0),
+                    Some(other) => {
+                        let (control, tier) = self.owners[other];
+                        (self.names[1].get(other, &mut spare), control, 1 + u16::from(tier))
+                    }
                 };
                 let exact = text.bytes() == id.bytes();
                 if exact || loose_form(text.bytes()) == loose_form(id.bytes()) {
-                    visit(name as usize, candidate, id.bytes(), exact);
+                    links.add(Link { control, order: 2 * tier + u16::from(!exact) });
                 }
                 name = self.next_with_hash[name as usize];
             }
-            candidate += 1;
         });
+        starts.push(links.len());
+        Links { links, starts, n_controls }
     }
 
-    /// For each control, the candidate that it matches. Of candidates with the very same id, the first is taken.
-    pub fn resolve(&self, candidates: &Texts, marks_are_missing: bool) -> Vec<Option<u32>> {
-        let mut mark_counts = HashMap::<Vec<u8>, usize>::default();
-        candidates.for_each(0..candidates.len(), |id| {
-            if marks_are_missing && is_no_id_mark(id.bytes()) {
-                *mark_counts.entry(id.bytes().to_vec()).or_default() += 1;
-            }
-        });
-        let (mut fits, mut spare) = (vec![Fits::default(); self.next_with_hash.len()], Vec::new());
-        self.for_each_fit(candidates, |name, candidate, id, exact| {
-            let fits = &mut fits[name];
-            match fits.loose {
-                _ if mark_counts.get(id).is_some_and(|&count| count > 1) => {}
-                _ if exact => fits.exact = fits.exact.or(Some(candidate)),
-                None => fits.loose = Some(candidate),
-                Some(first) => fits.several_loose |= candidates.get(first as usize, &mut spare).bytes() != id,
-            }
-        });
-        let (own, others) = fits.split_at(self.names[0].len());
-        let mut outcomes: Vec<Outcome> = own.iter().map(|fits| outcome(&[*fits])).collect();
-        let mut first = 0;
-        for tier in self.owners.chunk_by(|a, b| a == b) {
-            let so_far = &mut outcomes[tier[0].0 as usize];
-            if *so_far == Outcome::Nothing {
-                *so_far = outcome(&others[first..first + tier.len()]);
-            }
-            first += tier.len();
-        }
-        outcomes
-            .into_iter()
-            .map(|outcome| if let Outcome::One(candidate) = outcome { Some(candidate) } else { None })
-            .collect()
-    }
-
-    /// The candidates that compete with another for some control. Without them, which genes a ranking happens to hold
-    /// cannot change what a control means.
-    pub fn contested(&self, candidates: &Texts) -> Vec<u32> {
-        let (n_controls, mut pairs) = (self.names[0].len(), Vec::new());
-        self.for_each_fit(candidates, |name, candidate, _, _| {
-            pairs.push((name.checked_sub(n_controls).map_or(name as u32, |other| self.owners[other].0), candidate));
-        });
-        pairs.sort_unstable();
-        pairs.dedup();
-        let rivals = pairs.chunk_by(|a, b| a.0 == b.0).filter(|rivals| rivals.len() > 1);
-        let mut contested: Vec<u32> = rivals.flatten().map(|pair| pair.1).collect();
-        contested.sort_unstable();
-        contested.dedup();
-        contested
+    /// For each control, the candidate that it matches, or [`NO_ID`]. Of those with the very same id, the first is taken.
+    pub fn resolve(&self, candidates: &Texts, marks_are_missing: bool) -> Result<Vec<u32>> {
+        Ok(self
+            .links(candidates)
+            .resolve(distinct_ids(candidates, marks_are_missing)?.0.into_iter().map(|at| (at, at))))
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Outcome {
-    Nothing,
-    One(u32),
-    Several,
-}
-
-/// What the names of one tier lead to. An exact match wins, and rivals of equal standing cancel out.
-fn outcome(tier: &[Fits]) -> Outcome {
-    let add = |so_far, candidate| match so_far {
-        Outcome::Nothing => Outcome::One(candidate),
-        one if one == Outcome::One(candidate) => one,
-        _ => Outcome::Several,
-    };
-    match tier.iter().filter_map(|fits| fits.exact).fold(Outcome::Nothing, add) {
-        Outcome::Nothing if tier.iter().any(|fits| fits.several_loose) => Outcome::Several,
-        Outcome::Nothing => tier.iter().filter_map(|fits| fits.loose).fold(Outcome::Nothing, add),
-        exact => exact,
+/// The first row of each id that names a gene, and whether any such id repeats. A repeated mark names none.
+pub(super) fn distinct_ids(ids: &Texts, marks_are_missing: bool) -> Result<(Vec<u32>, bool)> {
+    let mut codes = memory::zeroed(ids.len());
+    let (mut first_rows, mut repeats) = (factorize(ids, &mut codes)?, false);
+    if first_rows.len() < ids.len() {
+        let (mut counts, mut spare) = (memory::zeroed::<u32>(first_rows.len()), Vec::new());
+        codes.iter().filter(|&&code| code != NO_ID).for_each(|&code| counts[code as usize] += 1);
+        first_rows.retain(|&row| {
+            let repeated = counts[codes[row as usize] as usize] > 1;
+            let names_none = repeated && marks_are_missing && is_no_id_mark(ids.get(row as usize, &mut spare).bytes());
+            repeats |= repeated && !names_none;
+            !names_none
+        });
     }
+    Ok((first_rows, repeats))
 }
 
 #[inline(always)]

@@ -10,11 +10,11 @@ proptest! {
 
     /// The alphabet makes many ids that differ only in case or suffix, and so share a hash.
     #[test]
-    fn factorizing_agrees_with_a_hash_map(ids in prop::collection::vec(" ?[aAb]{0,3}( \\([12]\\))?(-{11})?[ \0]?", 0..1500)) {
+    fn factorizing_agrees_with_a_hash_map(ids in prop::collection::vec(" ?[aAb]{0,3}( \\([12]\\))?(-{11}){0,3}[ \0]?", 0..1500)) {
         let (mut codes, mut seen) = (vec![0; ids.len()], HashMap::new());
         let first_rows = factorize::by_partition(&texts(&ids), &mut codes).unwrap();
         let mut by_table = vec![0; ids.len()];
-        prop_assert_eq!(&factorize::by_table(&texts(&ids), &mut by_table, usize::MAX).unwrap(), &first_rows);
+        prop_assert_eq!(&factorize::by_table(&texts(&ids), &mut by_table), &first_rows);
         prop_assert_eq!(&by_table, &codes);
         for (row, id) in ids.iter().map(|id| id.trim()).enumerate() {
             let next = (seen.len() as u32, row as u32);
@@ -28,7 +28,8 @@ proptest! {
 fn matches(controls: &[&str], other_names: &[(&str, u32, u8)], ids: &[&str]) -> Vec<Option<u32>> {
     let names: Vec<_> = other_names.iter().map(|other| other.0).collect();
     let owners = other_names.iter().map(|other| (other.1, other.2)).collect();
-    Matcher::new(&texts(controls), &texts(&names), owners).resolve(&texts(ids), true)
+    let genes = Matcher::new(&texts(controls), &texts(&names), owners).resolve(&texts(ids), true).unwrap();
+    genes.into_iter().map(|gene| (gene != NO_ID).then_some(gene)).collect()
 }
 
 #[test]

@@ -1,93 +1,160 @@
-//! Many rankings of the same genes against many sets.
+//! The figures of every pair of a ranking and a set. Sixteen rankings go through the sets together, one in each lane.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::median::{ABSENT, LANES, Lanes, count_below, middle_sums};
-use super::{Cutoff, Ranked, Recall, SetSummary};
-use crate::column::Numbers;
-use crate::ids::{Collapse, Groups, collapse};
-use crate::order::{
-    EXACT_TIE_ROWS, Standing, count_slots, exact_tie_term, large_tie_candidates, large_tie_term, rank_rows, rungs_of,
-    standings_of_slots,
-};
+use super::rankings::{Rankings, Reader};
+use super::ranks::ControlRanks;
+use super::screen::{Screen, ScreenCriteria};
+use super::sets::RankSums;
+use super::{Cutoff, Recall};
+use crate::memory::{self, Grow};
+use crate::scratch::reuse;
 use crate::simd::vectorized;
-use crate::{Result, Scratch, parallel};
+use crate::{Result, parallel};
 
-/// Sets as lists of positions in one list of genes.
-pub struct SetMembers {
-    /// The rows, after repeats are collapsed, of all genes that are in some set.
-    pub genes: Vec<u32>,
-    /// Each set's members, one set after another.
+/// What is asked of each ranking.
+pub struct PairCriteria {
+    /// Each set's controls, one set after another.
     pub members: Vec<u32>,
-    /// Where each set ends in `members`.
-    pub ends: Vec<usize>,
+    /// Where each set starts in `members`, and then their number.
+    pub offsets: Vec<usize>,
+    pub cutoffs: Vec<Cutoff>,
+    pub screen: Option<ScreenCriteria>,
 }
 
-pub struct ManyRankings<'a> {
-    pub rankings: &'a [Numbers],
-    pub repeats: Option<(&'a Groups, Collapse)>,
-    pub sets: &'a SetMembers,
-    pub cutoffs: &'a [Cutoff],
-}
+impl PairCriteria {
+    /// The figures of each pair. The recall at each cutoff follows them, and then the [`Screen::FIGURES`], if asked for.
+    pub const FIGURES: [&str; 5] = ["n_listed", "n_found", "median_percentile", "auc", "p_value"];
 
-impl ManyRankings<'_> {
-    /// The figures given for each pair before the hits at each cutoff: found, median percentile, AUC and p-value.
-    pub const FIGURES: usize = 4;
+    pub fn n_sets(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn n_figures(&self) -> usize {
+        Self::FIGURES.len() + self.cutoffs.len() + self.screen.as_ref().map_or(0, |_| Screen::FIGURES.len())
+    }
+
+    pub fn set(&self, set: usize) -> &[u32] {
+        &self.members[self.offsets[set]..self.offsets[set + 1]]
+    }
+
+    /// For each set, the places of the controls that could be the same gene as another of its controls.
+    fn possible_synonyms(&self, rankings: &Rankings) -> Vec<Vec<usize>> {
+        let families = rankings.links().families();
+        let mut is_shared = memory::filled(false, families.len());
+        families
+            .iter()
+            .enumerate()
+            .for_each(|(control, &family)| is_shared[family as usize] |= family as usize != control);
+        let any = is_shared.contains(&true);
+        let mut sizes = HashMap::<u32, u32>::default();
+        memory::collected((0..self.n_sets()).map(|set| {
+            let of_set = self.set(set)[..if any { self.set(set).len() } else { 0 }]
+                .iter()
+                .map(|&control| families[control as usize]);
+            let shared = of_set.enumerate().filter(|&(_, family)| is_shared[family as usize]);
+            sizes.clear();
+            sizes.make_room(shared.clone().count());
+            shared.clone().for_each(|(_, family)| *sizes.entry(family).or_default() += 1);
+            memory::collected(shared.filter(|(_, family)| sizes[family] > 1).map(|(place, _)| place))
+        }))
+    }
 
     /// Fills `out`, which is laid out by figure, then ranking, then set.
-    pub fn validate(&self, out: &mut [f64]) -> Result<()> {
-        let n_sets = self.sets.ends.len();
+    pub fn validate(&self, rankings: &Rankings, chosen: Range<usize>, out: &mut [f64]) -> Result<()> {
         if out.is_empty() {
             return Ok(());
         }
+        let (n_sets, synonyms) = (self.n_sets(), self.possible_synonyms(rankings));
+        // Fewer rankings go together if a thread would otherwise be left without work.
+        let run = chosen.len().div_ceil(parallel::threads()).min(rankings.run_length().unwrap_or(LANES));
         let mut figures: Vec<_> =
-            out.chunks_mut(self.rankings.len() * n_sets).map(|all| all.chunks_mut(n_sets)).collect();
-        // Sixteen rankings are summarised at once, unless that would leave a thread without work.
-        let together = self.rankings.len().div_ceil(parallel::threads()).min(LANES);
-        let mut rows_of = |_| figures.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>();
-        let jobs = self.rankings.chunks(together).map(|group| (group, (0..group.len()).map(&mut rows_of).collect()));
-        let work = self.rankings.iter().map(|scores| scores.len() + self.sets.members.len()).sum();
-        parallel::map(jobs, work, |(group, out)| self.validate_group(group, out)).into_iter().collect()
+            out.chunks_mut(chosen.len() * n_sets).map(|all| all.chunks_mut(run * n_sets)).collect();
+        let work = chosen.len() * (rankings.n_scores() / rankings.len() + self.members.len() + 100);
+        let jobs = parallel::cut(chosen, run)
+            .map(|run| (run, figures.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
+        let done = parallel::map_with(
+            jobs,
+            work,
+            || (rankings.reader(), Vec::new()),
+            |(reader, ranks), (run, mut out)| {
+                parallel::cut(run.clone(), LANES).try_for_each(|group| {
+                    let first = (group.start - run.start) * n_sets;
+                    let mut out: Vec<_> = out.iter_mut().map(|figure| &mut figure[first..]).collect();
+                    self.validate_group(reader, group, &synonyms, ranks, &mut out)
+                })
+            },
+        );
+        done.into_iter().collect()
     }
 
-    /// `out` is laid out by ranking, then figure, then set.
-    fn validate_group(&self, rankings: &[Numbers], mut out: Vec<Vec<&mut [f64]>>) -> Result<()> {
-        let mut ranks = Scratch::<Lanes>::zeroed(self.sets.genes.len())?;
-        let (mut wholes, mut limits) = (Vec::new(), vec![[[0; LANES]; 2]; self.cutoffs.len()]);
-        for (lane, scores) in rankings.iter().enumerate() {
-            let collapsed = self.repeats.map(|(groups, how)| collapse(scores, groups, how)).transpose()?;
-            let (standings, ranked) = standings(collapsed.as_ref().unwrap_or(scores), &self.sets.genes)?;
-            for (ranks, standing) in ranks.iter_mut().zip(&standings) {
+    /// `out` is laid out by figure, then ranking of the group, then set.
+    fn validate_group(
+        &self,
+        reader: &mut Reader,
+        group: Range<usize>,
+        synonyms: &[Vec<usize>],
+        ranks: &mut Vec<Lanes>,
+        out: &mut [&mut [f64]],
+    ) -> Result<()> {
+        let (mut lanes, mut limits) = (Vec::new(), vec![[[0; LANES]; 2]; self.cutoffs.len()]);
+        for (lane, ranking) in group.enumerate() {
+            let ranking = reader.read(ranking)?;
+            let controls = ControlRanks::of(&ranking)?;
+            let (standings, n) = (&controls.standings, controls.n_ranked);
+            for (ranks, standing) in reuse(ranks, standings.len()).iter_mut().zip(standings) {
                 ranks[lane] = if standing.tied == 0 { ABSENT } else { standing.doubled_rank() as u32 };
             }
-            let recall_at = |cutoff: &Cutoff| Recall::of(&standings, cutoff.rows(ranked.n), ranked.n);
-            let recalls: Vec<_> = self.cutoffs.iter().map(recall_at).collect();
+            let recalls: Vec<_> = self.cutoffs.iter().map(|cutoff| Recall::of(standings, cutoff.rows(n), n)).collect();
             for (limits, recall) in limits.iter_mut().zip(&recalls) {
-                [limits[0][lane], limits[1][lane]] = recall.rank_limits(ranked.n).map(|limit| limit as u32);
+                [limits[0][lane], limits[1][lane]] = recall.rank_limits(n).map(|limit| limit as u32);
             }
-            wholes.push((ranked, recalls));
+            let screen = self.screen.as_ref().map(|criteria| Screen::new(criteria, ranking, &controls));
+            lanes.push((controls, recalls, screen));
         }
-        let highest = wholes.iter().map(|(ranked, _)| 2 * ranked.n as u32).max().unwrap_or(0);
-        let (ranks, mut members, mut below, mut start) = (&*ranks, Vec::new(), limits.clone(), 0);
-        for (set, &end) in self.sets.ends.iter().enumerate() {
-            let (found, rank_sums, middles) = vectorized!(simd => {
-                members.clear();
-                members.extend(self.sets.members[start..end].iter().map(|&gene| ranks[gene as usize]));
-                for (below, &limits) in below.as_flattened_mut().iter_mut().zip(limits.as_flattened()) {
-                    *below = count_below(simd, &members, limits);
-                }
-                let found = count_below(simd, &members, [ABSENT; LANES]);
-                (found, lane_sums(&members), middle_sums(simd, &members, found, highest))
-            });
-            for (lane, ((ranked, recalls), out)) in wholes.iter().zip(&mut out).enumerate() {
-                let (found, absent) = (u64::from(found[lane]), members.len() as u64 - u64::from(found[lane]));
-                let summary =
-                    SetSummary::new(found, rank_sums[lane] - absent * u64::from(ABSENT), middles[lane], *ranked);
-                [out[0][set], out[1][set]] = [found as f64, summary.median_percentile];
-                [out[2][set], out[3][set]] = [summary.auc, summary.p_value];
-                for ((out, recall), below) in out[Self::FIGURES..].iter_mut().zip(recalls).zip(&below) {
-                    out[set] = recall.of_subset([0, 1].map(|limit| found - u64::from(below[limit][lane]))).expected();
+        let highest = lanes.iter().map(|(controls, ..)| 2 * controls.n_ranked as u32).max().unwrap_or(0);
+        let (ranks, mut members, mut below, n_sets) = (&ranks[..], Vec::new(), limits.clone(), self.n_sets());
+        let (usual, rest) = out.split_at_mut(Self::FIGURES.len());
+        let (recall_out, screen_out) = rest.split_at_mut(self.cutoffs.len());
+        for (set, synonyms) in synonyms.iter().enumerate() {
+            let set_controls = self.set(set);
+            let (members, mut listed) = (reuse(&mut members, set_controls.len()), [set_controls.len(); LANES]);
+            vectorized!(
+                members.iter_mut().zip(set_controls).for_each(|(member, &control)| *member = ranks[control as usize])
+            );
+            for (lane, (controls, ..)) in lanes.iter().enumerate().filter(|_| !synonyms.is_empty()) {
+                for place in controls.synonyms(synonyms.iter().map(|&place| (place, set_controls[place]))) {
+                    (members[place][lane], listed[lane]) = (ABSENT, listed[lane] - 1);
                 }
             }
-            start = end;
+            let (found, rank_sums, middles) = vectorized!(simd => {
+                for (below, &limits) in below.as_flattened_mut().iter_mut().zip(limits.as_flattened()) {
+                    *below = count_below(simd, members, limits);
+                }
+                let found = count_below(simd, members, [ABSENT; LANES]);
+                (found, lane_sums(members), middle_sums(simd, members, found, highest))
+            });
+            for (lane, (controls, recalls, screen)) in lanes.iter().enumerate() {
+                let (pair, n_listed, n_found) = (lane * n_sets + set, listed[lane] as f64, u64::from(found[lane]));
+                let all = rank_sums[lane] - (members.len() as u64 - n_found) * u64::from(ABSENT);
+                let summed = set_controls.iter().zip(&*members).filter(|(_, ranks)| ranks[lane] != ABSENT);
+                let sums = RankSums { members: n_found, all, middle: middles[lane] };
+                let figures = controls.figures(sums, summed.map(|(&control, _)| control as usize));
+                let values =
+                    [n_listed, n_found as f64, figures.median_percentile, figures.auc, figures.tails.two_sided()];
+                usual.iter_mut().zip(values).for_each(|(out, value)| out[pair] = value);
+                for ((out, recall), below) in recall_out.iter_mut().zip(recalls).zip(&below) {
+                    let reached = [0, 1].map(|limit| n_found - u64::from(below[limit][lane]));
+                    out[pair] = recall.of_subset(reached).expected() / n_listed;
+                }
+                if let Some(screen) = screen {
+                    let values = screen.figures(controls, set_controls, figures.tails);
+                    screen_out.iter_mut().zip(values).for_each(|(out, value)| out[pair] = value);
+                }
+            }
         }
         Ok(())
     }
@@ -100,58 +167,4 @@ fn lane_sums(values: &[Lanes]) -> [u64; LANES] {
         sums = std::array::from_fn(|lane| sums[lane] + u64::from(values[lane]));
     }
     sums
-}
-
-/// The standings of the chosen rows (`tied` is 0 for an unscored one), by whichever way is cheaper for their number.
-fn standings(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, Ranked)> {
-    let (standings, n, exact_term) = if rows.len() * 6 > scores.len() {
-        by_ranking(scores, rows)?
-    } else {
-        // The ties come first, since that pass brings a short column into cache for the scattered reads that follow.
-        let early = (scores.len() as u64 <= EXACT_TIE_ROWS).then(|| exact_tie_term(scores));
-        let (standings, n) = by_counting(scores, scores.keys_at(rows).collect());
-        (standings, n, early.or_else(|| (n <= EXACT_TIE_ROWS).then(|| exact_tie_term(scores))).transpose()?)
-    };
-    let tie_term = exact_term.unwrap_or_else(|| {
-        let mut candidates = large_tie_candidates(scores, n);
-        candidates.sort_unstable();
-        large_tie_term(standings_of_slots(&count_slots(scores, &candidates)).0.iter().map(|block| block.tied), n)
-    });
-    Ok((standings, Ranked { n, tie_term }))
-}
-
-/// Also gives the exact tie term if it is called for, since each row of a block of t adds t² - 1 to it.
-fn by_ranking(scores: &Numbers, rows: &[u32]) -> Result<(Vec<Standing>, u64, Option<f64>)> {
-    let mut all = Scratch::zeroed(scores.len())?;
-    let n = rank_rows(scores, &mut all, |standing, _| (standing.tied << 32 | standing.worse) as i64)?;
-    let (all, unpack) = (&*all, |packed: i64| Standing { worse: u64::from(packed as u32), tied: packed as u64 >> 32 });
-    let tie_term = (n <= EXACT_TIE_ROWS)
-        .then(|| (vectorized!(all.iter().map(|&row| unpack(row).tied.pow(2)).sum::<u64>()) - n) as f64);
-    Ok((rows.iter().map(|&row| unpack(all[row as usize])).collect(), n, tie_term))
-}
-
-fn by_counting(scores: &Numbers, keys: Vec<Option<i64>>) -> (Vec<Standing>, u64) {
-    let (rungs, places) = rungs_of(&keys.iter().flatten().copied().collect::<Vec<_>>());
-    let (by_rung, n) = standings_of_slots(&count_slots(scores, &rungs));
-    let mut found = places.into_iter().map(|place| by_rung[place as usize]);
-    (keys.into_iter().map(|key| key.and_then(|_| found.next()).unwrap_or_default()).collect(), n)
-}
-
-/// Writes the Benjamini-Hochberg q-value of each p-value. Those that are NaN are left out, and stay NaN.
-pub fn benjamini_hochberg(p_values: &Numbers, out: &mut [f64]) -> Result<()> {
-    let mut ranks = Scratch::zeroed(p_values.len())?;
-    let n = rank_rows(p_values, &mut ranks, |standing, _| (standing.worse + standing.tied) as i64)?;
-    p_values.copy_to(out);
-    // Indexed by the number of p-values at or below; 0 takes the missing ones.
-    let mut by_rank = Scratch::<f64>::zeroed(n as usize + 1)?;
-    let by_rank = &mut *by_rank;
-    by_rank.fill(f64::INFINITY);
-    ranks.iter().zip(&*out).for_each(|(&rank, &p)| by_rank[rank as usize] = p);
-    let mut least = 1.0f64;
-    for (rank, q) in by_rank.iter_mut().enumerate().skip(1).rev() {
-        least = least.min(*q * (n as f64 / rank as f64));
-        *q = least;
-    }
-    ranks.iter().zip(out).for_each(|(&rank, q)| *q = by_rank[rank as usize]);
-    Ok(())
 }

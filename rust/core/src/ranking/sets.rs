@@ -1,90 +1,127 @@
-//! What a set's standings say of it: median percentile, AUC, p-value and recall.
+//! What the ranks of a set's genes say of it: median percentile, AUC, p-value and recall.
 
+use std::sync::Arc;
+
+use super::ranks::{ControlRanks, Null, Ranking};
 use super::recall::{Cutoff, Recall};
-use crate::Result;
+use crate::chance::Tails;
 use crate::column::Numbers;
-use crate::order::{Standing, Step, Ties, Walk, exact_tie_term, large_tie_term, standings_of_slots};
+use crate::ids::NO_ID;
+use crate::order::{Standing, Step, Walk};
 use crate::prediction::Discrimination;
+use crate::{Result, memory};
 
-/// What the statistics need to know of a ranking as a whole.
-#[derive(Clone, Copy, Debug)]
-pub struct Ranked {
-    pub n: u64,
-    /// The sum of t³ - t over the sizes of its blocks of ties.
-    pub tie_term: f64,
+/// The AUC of `members` genes against the rest of `n_ranked`, from the sum of their [`Standing::doubled_rank`]s.
+#[inline]
+pub fn auc_of_rank_sum(doubled_rank_sum: u64, members: u64, n_ranked: u64) -> f64 {
+    // The rank sum also counts the m(m - 1)/2 pairs within the set.
+    let doubled_wins = doubled_rank_sum - members * members.saturating_sub(1);
+    doubled_wins as f64 / (2.0 * members as f64 * (n_ranked - members) as f64)
 }
 
-/// The two-sided Mann-Whitney p-value of an AUC: normal approximation, corrected for ties and continuity.
-fn mann_whitney_p(auc: f64, members: u64, ranked: Ranked) -> f64 {
-    let (n, pairs) = (ranked.n as f64, members as f64 * (ranked.n - members) as f64);
-    let variance = pairs / 12.0 * (n + 1.0 - ranked.tie_term / (n * (n - 1.0)));
-    match (auc - 0.5).abs() * pairs - 0.5 {
-        distance if distance.is_nan() => f64::NAN,
-        distance if distance <= 0.0 => 1.0,
-        distance => libm::erfc(distance / (2.0 * variance).sqrt()),
-    }
+/// The doubled ranks of a set's genes, in brief.
+#[derive(Clone, Copy)]
+pub(super) struct RankSums {
+    pub(super) members: u64,
+    pub(super) all: u64,
+    /// Of the two middle ones, or twice the middle one.
+    pub(super) middle: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct SetSummary {
+#[derive(Clone, Copy)]
+pub struct SetFigures {
     pub median_percentile: f64,
     pub auc: f64,
-    pub p_value: f64,
+    pub tails: Tails,
 }
 
-impl SetSummary {
-    /// From the number of members, and the sums of all their doubled ranks and of the two middle ones.
-    pub(super) fn new(members: u64, rank_sum: u64, middle_sum: u64, ranked: Ranked) -> Self {
-        if members == 0 {
-            return Self { median_percentile: f64::NAN, auc: f64::NAN, p_value: f64::NAN };
+pub struct SetSummary {
+    /// The controls that were found, worst first, with their standings.
+    pub found: Vec<u32>,
+    pub standings: Vec<Standing>,
+    pub missing: Vec<u32>,
+    pub figures: SetFigures,
+    /// `DeLong`'s.
+    pub auc_variance: f64,
+    pub recalls: Vec<Recall>,
+}
+
+impl ControlRanks {
+    /// `found` gives the controls that were summed. It is seldom gone through.
+    #[inline]
+    pub(super) fn figures(&self, sums: RankSums, found: impl Iterator<Item = usize>) -> SetFigures {
+        let tails = match &self.null {
+            Null::Plain(null) => null.tails(sums.members, sums.all, found.map(|control| self.standings[control].tied)),
+            Null::ByRows(null) => null.tails(&memory::collected(found.map(|control| self.genes[control]))),
+        };
+        let median = sums.middle as f64 / (4 * (self.n_ranked.max(2) - 1)) as f64;
+        let median_percentile = if sums.members == 0 { f64::NAN } else { median };
+        SetFigures { median_percentile, auc: auc_of_rank_sum(sums.all, sums.members, self.n_ranked), tails }
+    }
+
+    /// The places in `controls` of those that are another spelling of an earlier one's gene.
+    pub(super) fn synonyms(&self, controls: impl Iterator<Item = (usize, u32)>) -> Vec<usize> {
+        let genes = controls.map(|(place, control)| u64::from(self.genes[control as usize]) << 32 | place as u64);
+        let mut genes = memory::collected(genes.filter(|gene| (gene >> 32) as u32 != NO_ID));
+        genes.sort_unstable();
+        memory::collected(
+            genes.windows(2).filter(|pair| pair[0] >> 32 == pair[1] >> 32).map(|pair| pair[1] as u32 as usize),
+        )
+    }
+
+    /// `controls` without those that are another spelling of an earlier one's gene.
+    pub fn listed(&self, controls: &[u32]) -> Vec<u32> {
+        let mut listed = memory::copied(controls);
+        self.synonyms(controls.iter().copied().enumerate()).into_iter().for_each(|place| listed[place] = NO_ID);
+        listed.retain(|&control| control != NO_ID);
+        listed
+    }
+
+    pub fn summarize(&self, controls: &[u32], cutoffs: &[Cutoff]) -> SetSummary {
+        let (mut missing, standing) = (self.listed(controls), |control: &u32| self.standings[*control as usize]);
+        let found = missing.iter().filter(|control| standing(control).tied > 0);
+        let mut found =
+            memory::collected(found.map(|control| u128::from(standing(control).worse) << 32 | u128::from(*control)));
+        found.sort_unstable();
+        missing.retain(|control| standing(control).tied == 0);
+        let found = memory::collected(found.into_iter().map(|packed| packed as u32));
+        let standings = memory::collected(found.iter().map(standing));
+        let (members, rank) = (found.len(), |at: usize| standings.get(at).map_or(0, |member| member.doubled_rank()));
+        let middle = rank(members / 2) + rank(members.saturating_sub(1) / 2);
+        let sums = RankSums { members: members as u64, all: (0..members).map(rank).sum(), middle };
+        let recall_at = |cutoff: &Cutoff| Recall::of(&standings, cutoff.rows(self.n_ranked), self.n_ranked);
+        SetSummary {
+            figures: self.figures(sums, found.iter().map(|&control| control as usize)),
+            auc_variance: Discrimination::of::<true>(Walk::whole(&steps_of_set(&standings, self.n_ranked))).variance(),
+            recalls: cutoffs.iter().map(recall_at).collect(),
+            found,
+            standings,
+            missing,
         }
-        // The rank sum also counts the m(m - 1)/2 pairs within the set.
-        let doubled_wins = rank_sum.wrapping_sub(members * (members - 1));
-        let auc = doubled_wins as f64 / (2.0 * members as f64 * (ranked.n - members) as f64);
-        let median_percentile = middle_sum as f64 / (4 * (ranked.n.max(2) - 1)) as f64;
-        Self { median_percentile, auc, p_value: mann_whitney_p(auc, members, ranked) }
+    }
+
+    /// Whether each of `controls` is also among `others`, under any spelling.
+    pub fn shared(&self, controls: &[u32], others: &[u32]) -> Vec<bool> {
+        let gene = |&control: &u32| match self.genes[control as usize] {
+            NO_ID => 1 << 32 | u64::from(control),
+            gene => u64::from(gene),
+        };
+        let mut others = memory::collected(others.iter().map(gene));
+        others.sort_unstable();
+        memory::collected(controls.iter().map(|control| others.binary_search(&gene(control)).is_ok()))
     }
 }
 
-/// The standings of chosen scores in one ranking, from which any set among them can be summarised.
-pub struct Standings {
-    by_rung: Vec<Standing>,
-    ranked: Ranked,
+/// The figures of the first `members` rows of a column against the rest.
+pub fn set_against_rest(scores: &Numbers, members: usize) -> Result<SetFigures> {
+    let controls: Arc<[u32]> = memory::collected(0..members as u32).into();
+    let ranks = ControlRanks::of(&Ranking::new(&scores.clone().into(), controls.clone()))?;
+    Ok(ranks.summarize(&controls, &[]).figures)
 }
 
-impl Standings {
-    /// From the result of [`count_slots`](crate::order::count_slots). The tie term is exact if `all_scores` is given;
-    /// otherwise the rungs must include the [`large_tie_candidates`](crate::order::large_tie_candidates).
-    pub fn new(counts: &[u64], all_scores: Option<&Numbers>) -> Result<Self> {
-        let (by_rung, n) = standings_of_slots(counts);
-        let large = || Ok(large_tie_term(by_rung.iter().map(|block| block.tied), n));
-        let tie_term = all_scores.map_or_else(large, exact_tie_term)?;
-        Ok(Self { by_rung, ranked: Ranked { n, tie_term } })
-    }
-
-    pub fn percentiles(&self, ties: Ties) -> Vec<f64> {
-        self.by_rung.iter().map(|standing| standing.percentile(ties, self.ranked.n)).collect()
-    }
-
-    /// For the set that has a member at each of `rungs`: its summary, the variance of its AUC, and its recall.
-    pub fn summarize(&self, rungs: &[u32], cutoffs: &[Cutoff]) -> (SetSummary, f64, Vec<Recall>) {
-        let mut rungs = rungs.to_vec();
-        rungs.sort_unstable();
-        let members: Vec<_> = rungs.into_iter().map(|rung| self.by_rung[rung as usize]).collect();
-        let recalls =
-            cutoffs.iter().map(|cutoff| Recall::of(&members, cutoff.rows(self.ranked.n), self.ranked.n)).collect();
-        let rank = |at: usize| members.get(at).map_or(0, |member| member.doubled_rank());
-        let middle_sum = rank(members.len() / 2) + rank(members.len().saturating_sub(1) / 2);
-        let summary =
-            SetSummary::new(members.len() as u64, (0..members.len()).map(rank).sum(), middle_sum, self.ranked);
-        let variance = Discrimination::of::<true>(Walk::whole(&steps_of_set(&members, self.ranked.n))).variance();
-        (summary, variance, recalls)
-    }
-}
-
-/// The staircase of a set against all other ranked genes. `members` must be sorted.
+/// The steps of a set against all other ranked genes. `members` must be sorted.
 fn steps_of_set(members: &[Standing], n_ranked: u64) -> Vec<Step> {
-    let (mut steps, mut seen) = (Vec::new(), 0);
+    let (mut steps, mut seen) = (memory::with_capacity(members.len() + 1), 0);
     for block in members.chunk_by(|a, b| a == b) {
         let (Standing { worse, tied }, positives) = (block[0], block.len() as u64);
         steps.push(Step { gap: worse - seen, positives, tied: tied - positives });

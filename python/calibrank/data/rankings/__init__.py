@@ -1,0 +1,1 @@
+"""Rankings: ids and scores, with repeats collapsed and the controls matched."""

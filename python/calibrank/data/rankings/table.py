@@ -1,0 +1,171 @@
+"""A table with one score for each gene, however many rows the gene has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from calibrank._core import GeneIndex, PartialScores
+from calibrank.base.errors import InputError
+from calibrank.data.rankings.rows import Entries, Gathered
+from calibrank.data.rankings.spec import duplicates_rule
+from calibrank.sources import source as sources
+from calibrank.sources.columns import numbers_in, texts_in
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from calibrank._core import Numbers, Texts
+    from calibrank.data.direction import Direction
+    from calibrank.data.rankings.spec import RankingSpec
+    from calibrank.sources.source import Role, Source
+
+
+@dataclass(frozen=True)
+class GeneScores:
+    """A score for each gene of a `GeneTable`."""
+
+    scores: Numbers
+    """Turned the right way up, and missing for a gene without a scored row."""
+    n_rows: NDArray[np.uint32] | None = None
+    """The scored rows of each gene, if any has several."""
+    n_repeats: int = 0
+    """The scored rows beyond the first of each gene."""
+    shown: Numbers | None = None
+    """What to show, if `scores` only ranks as that does."""
+
+    @property
+    def values(self) -> Numbers:
+        return self.scores if self.shown is None else self.shown
+
+
+@dataclass(frozen=True)
+class TableReader:
+    """Turns the columns of a batch into entries: first the scores, then the covariates. It can be pickled."""
+
+    spec: RankingSpec
+    from_file: bool
+    scores: Mapping[str, Direction]
+    covariates: Sequence[str] = ()
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        return {self.spec.gene: "text", **dict.fromkeys([*self.scores, *self.covariates], "number")}
+
+    def entries(self, columns: Mapping[str, Any]) -> Entries:
+        scores = [direction.apply(numbers_in(columns, name)) for name, direction in self.scores.items()]
+        scores += [numbers_in(columns, name) for name in self.covariates]
+        return Entries(texts_in(columns, self.spec.gene), list(map(PartialScores, scores)))
+
+    def gather(self, columns: Mapping[str, Any]) -> _Gathering:
+        rules = [self.spec.duplicates] * len(self.scores) + ["mean"] * len(self.covariates)
+        entries, shrink = self.entries(columns), partial(Entries.condensed, rules=rules, from_file=self.from_file)
+        return _Gathering(len(entries.ids), Gathered.of(shrink(entries, thorough=False), shrink))
+
+    def table(self, columns: Mapping[str, Any]) -> GeneTable:
+        """A batch as a table of its own."""
+        gathering = self.gather(columns)
+        assert gathering.gathered is not None
+        return GeneTable(self, gathering.gathered.entries(), gathering.n_rows)
+
+
+@dataclass(frozen=True)
+class GeneTable:
+    """Genes are numbered as they first appear. A row without an id is a gene of its own."""
+
+    reader: TableReader
+    entries: Entries
+    n_rows: int
+    rows: Mapping[str, Any] = field(default_factory=dict)
+    """The columns as they were read, if any was asked for by row."""
+
+    @property
+    def spec(self) -> RankingSpec:
+        return self.reader.spec
+
+    @cached_property
+    def index(self) -> GeneIndex:
+        return GeneIndex(self.entries.ids, self.spec.id_rules(self.reader.from_file))
+
+    @property
+    def n_genes(self) -> int:
+        return self.index.n_genes
+
+    @cached_property
+    def gene_of_row(self) -> NDArray[np.uint32] | None:
+        """For a table that was read by row. None if each row is a gene."""
+        return self.index.gene_of_row()
+
+    @property
+    def id_column(self) -> Texts:
+        """The id of each gene."""
+        is_by_gene = self.n_genes == len(self.entries.ids)
+        return self.entries.ids if is_by_gene else self.index.ids(np.arange(self.n_genes, dtype=np.uint32))
+
+    def ids(self, genes: Sequence[int] | NDArray[np.integer[Any]]) -> list[str | None]:
+        return self.index.ids(np.asarray(genes, dtype=np.uint32)).to_list()
+
+    def scores(self, name: str) -> GeneScores:
+        return self._by_gene(self.entries.columns[list(self.reader.scores).index(name)], self.spec.duplicates)
+
+    def covariate(self, name: str) -> Numbers:
+        """Each gene's mean."""
+        place = len(self.reader.scores) + list(self.reader.covariates).index(name)
+        return self._by_gene(self.entries.columns[place], "mean").values
+
+    def collapse(self, by_row: Numbers) -> GeneScores:
+        """For a table that was read by row: any score of its rows, turned the right way up."""
+        return self._by_gene(PartialScores(by_row), self.spec.duplicates)
+
+    def _by_gene(self, column: PartialScores, rule: str) -> GeneScores:
+        genes = self.index.collapse(column, duplicates_rule(rule)).finish()
+        return GeneScores(genes.order, genes.n_rows, genes.n_repeats, genes.shown)
+
+
+@dataclass(frozen=True)
+class _Gathering:
+    n_rows: int
+    gathered: Gathered | None
+    """None once there are too many genes."""
+
+
+def _merge(most_genes: int, may_give_up: bool, first: _Gathering, second: _Gathering) -> _Gathering:
+    both = first.gathered and second.gathered and first.gathered.merge(second.gathered)
+    if both and both.size > most_genes and (both := both.shrunk()).size > most_genes:
+        if not may_give_up:
+            raise InputError(
+                f"The table has too many different ids to hold in memory, for which the limit is {most_genes:,}. If "
+                'they are unique, say so with duplicates="keep" (--duplicates keep), or use Dask (--scheduler).'
+            )
+        both = None
+    return _Gathering(first.n_rows + second.n_rows, both)
+
+
+def gather_genes(source: Source, reader: TableReader, give_up_above: int | None = None) -> GeneTable | None:
+    """One pass over the batches. None if that would take more entries than `give_up_above`."""
+    merge = partial(_merge, give_up_above or sources.LOAD_LIMIT_ROWS, give_up_above is not None)
+    whole = source.reduce(reader.roles, reader.gather, merge)
+    return whole.gathered and GeneTable(reader, whole.gathered.entries(), whole.n_rows)
+
+
+def read_genes(
+    source: Source,
+    spec: RankingSpec,
+    scores: Mapping[str, Direction],
+    *,
+    covariates: Sequence[str] = (),
+    by_row: Mapping[str, Role] | None = None,
+) -> GeneTable:
+    """A table's genes with their `scores` and `covariates`. It streams, unless some columns are wanted `by_row`."""
+    reader = TableReader(spec, bool(source.inputs), scores, covariates)
+    if by_row:
+        columns = source.collect({**by_row, **reader.roles})
+        entries = reader.entries(columns)
+        return GeneTable(reader, entries, len(entries.ids), columns)
+    table = gather_genes(source, reader)
+    assert table is not None
+    return table

@@ -1,0 +1,79 @@
+//! Shrinking a table towards one entry for each gene, so that repeated ids take memory by the gene and not by the row.
+
+use std::ops::Range;
+
+use super::groups::find_groups;
+use super::hashing::hash_block;
+use super::numbering::{Numbering, estimate_distinct, rows_per_share, suits_numbering};
+use super::totals::Totals;
+use super::{Duplicates, NO_ID, PartialScores};
+use crate::column::Texts;
+use crate::memory::Grow;
+use crate::simd::vectorized;
+use crate::{Result, parallel};
+
+/// Ids, which may repeat, with some columns of scores and the rule by which each collapses.
+#[derive(Clone)]
+pub struct GeneRows {
+    pub ids: Texts,
+    pub columns: Vec<(PartialScores, Duplicates)>,
+}
+
+impl GeneRows {
+    fn joined(&self, parts: &[Self]) -> Result<Self> {
+        let column = |(at, (_, rule)): (usize, &(_, Duplicates))| {
+            Ok((PartialScores::joined(&parts.iter().map(|part| &part.columns[at].0).collect::<Vec<_>>())?, *rule))
+        };
+        Ok(Self {
+            ids: Texts::joined(&parts.iter().map(|part| &part.ids).collect::<Vec<_>>())?,
+            columns: self.columns.iter().enumerate().map(column).collect::<Result<_>>()?,
+        })
+    }
+
+    /// The same genes in far fewer entries, if that is cheap. With `thorough`, also if it only halves them.
+    ///
+    /// An id may still repeat, and an entry without one is never merged with another.
+    pub fn condensed(&self, marks_are_missing: bool, thorough: bool) -> Result<Option<Self>> {
+        let (len, distinct) = (self.ids.len(), estimate_distinct(&self.ids));
+        self.columns.iter().try_for_each(|(column, _)| column.scores.check_len("the gene ids", len).map(drop))?;
+        if suits_numbering(&self.ids, distinct) && self.columns.iter().all(|(_, rule)| *rule != Duplicates::Error) {
+            let shares = parallel::cut(0..len, rows_per_share(len));
+            let parts = parallel::map(shares, len, |rows| self.by_numbering(rows, marks_are_missing));
+            let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+            return (len > 0).then(|| self.joined(&parts)).transpose();
+        }
+        if thorough && distinct <= len { self.by_groups(marks_are_missing) } else { Ok(None) }
+    }
+
+    /// One pass, in which the genes of the rows are never written out.
+    fn by_numbering(&self, rows: Range<usize>, marks_are_missing: bool) -> Result<Self> {
+        /// Long enough for the table of ids, and then each column's totals, to stay in cache during their turn.
+        const RUN: usize = 1 << 17;
+        let (mut numbering, mut genes) = (Numbering::new(&self.ids, marks_are_missing), vec![0; RUN.min(rows.len())]);
+        let mut totals: Vec<_> = self.columns.iter().map(|(column, rule)| Totals::new(column, *rule)).collect();
+        for run in parallel::cut(rows, RUN) {
+            let genes = &mut genes[..run.len()];
+            numbering.number(run.clone(), genes);
+            if vectorized!(genes.iter().fold(0, |most, &gene| gene.max(most))) == NO_ID {
+                for (row, gene) in run.clone().zip(&mut *genes).filter(|(_, gene)| **gene == NO_ID) {
+                    *gene = numbering.first_rows.len() as u32;
+                    numbering.first_rows.add(row as u32);
+                }
+            }
+            totals.iter_mut().for_each(|totals| totals.add(run.clone(), genes, numbering.first_rows.len()));
+        }
+        let columns = totals.into_iter().zip(&self.columns).map(|(totals, (_, rule))| Ok((totals.finish()?, *rule)));
+        Ok(Self { ids: self.ids.take(&numbering.first_rows), columns: columns.collect::<Result<_>>()? })
+    }
+
+    fn by_groups(&self, marks_are_missing: bool) -> Result<Option<Self>> {
+        let hash = |rows, block: &mut _, hashes: &mut [i64], (): &mut ()| {
+            hash_block(&self.ids, rows, block, hashes, |_, _| {})
+        };
+        let Some(groups) = find_groups(&self.ids, marks_are_missing, hash)?.0 else { return Ok(None) };
+        let collapsed =
+            |(column, rule): &(PartialScores, Duplicates)| Ok((groups.collapse(&self.ids, column, *rule)?, *rule));
+        let columns = self.columns.iter().map(collapsed).collect::<Result<_>>()?;
+        Ok(Some(Self { ids: self.ids.take(&groups.first_rows()), columns }))
+    }
+}
