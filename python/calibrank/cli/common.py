@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from calibrank.cli.delivery import Outcome, checked_destinations
+from calibrank.cli.delivery import OUTPUT_KINDS, Outcome, checked_destinations
 
 if TYPE_CHECKING:
     pass
@@ -59,7 +59,8 @@ def reports(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_reports(exit_zero: bool, **arguments: Any) -> Outcome:
-        paths = {kind: path for kind in (*_FORMATS, "output") if (path := arguments.pop(kind, None)) is not None}
+        kinds = (*_FORMATS, *OUTPUT_KINDS)
+        paths = {kind: path for kind in kinds if (path := arguments.pop(kind, None)) is not None}
         destinations = checked_destinations(paths)
         result = command(**arguments)
         return Outcome(result, destinations, exit_zero)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,16 +14,19 @@ from typing import Any, NamedTuple
 import click
 
 from calibrank.base.errors import InputError
-from calibrank.base.output import check_destination, open_descriptor, write_whole
+from calibrank.base.output import check_destination, open_descriptor, replacing
 from calibrank.base.results import Result
 from calibrank.base.wording import printable
+
+OUTPUT_KINDS = ("output", "matrix_output")
+"""The result's table, and a table that is written in batches and may also be an .h5ad file."""
 
 _EXIT_STATUS = {None: 0, "pass": 0, "fail": 1, "inconclusive": 3}
 
 
 class Destination(NamedTuple):
     kind: str
-    """A report format, or "output" for the result's table."""
+    """A report format, or one of `OUTPUT_KINDS`."""
     shown: str
     path: Path | None
     """None for standard output. It is absolute, because the parts of a plan run in the plan's folder."""
@@ -42,15 +47,15 @@ class Outcome:
 
 def checked_destinations(paths: Mapping[str, str]) -> list[Destination]:
     """Refuse before the work is done, not after."""
-    if "output" in paths:
+    for kind in paths.keys() & OUTPUT_KINDS:
         from calibrank.report.tables import check_format
 
-        check_format(paths["output"])
+        check_format(paths[kind], is_matrix=kind == "matrix_output")
     destinations = []
     for kind, path in paths.items():
         if path != "-":
             check_destination(path)
-        is_output = path == "-" or (open_descriptor(path) == 1 and kind != "output")
+        is_output = path == "-" or (open_descriptor(path) == 1 and kind not in OUTPUT_KINDS)
         destinations.append(Destination(kind, path, None if is_output else Path(path).absolute()))
     _refuse_sharing(destinations)
     return destinations
@@ -61,11 +66,28 @@ def _refuse_sharing(destinations: Sequence[Destination]) -> None:
         raise InputError("Two reports have the same destination. Give each its own.")
 
 
-def _content(result: Any, destination: Destination) -> str | bytes:
-    if destination.kind == "output":
-        from calibrank.report.tables import encode
+def _write(result: Any, destination: Destination, draft: Path) -> None:
+    if destination.kind not in OUTPUT_KINDS:
+        draft.write_bytes(getattr(result, f"to_{destination.kind}")().encode(errors="replace"))
+    elif destination.shown.lower().endswith(".h5ad"):
+        from calibrank.report.h5ad import write_scores
 
-        return encode(result.table, os.fspath(destination.path or "-"))
+        write_scores(result, draft)
+    else:
+        _write_table(result, destination, os.fspath(draft))
+
+
+def _write_table(result: Any, destination: Destination, sink: Any) -> None:
+    from calibrank.report.tables import write_batches
+
+    batches = result.batches() if destination.kind == "matrix_output" else [result.table]
+    write_batches(batches, os.fspath(destination.path or "-"), sink)
+
+
+def _printed(result: Any, destination: Destination) -> str | bytes:
+    if destination.kind in OUTPUT_KINDS:
+        _write_table(result, destination, sink := io.BytesIO())
+        return sink.getvalue()
     text: str = getattr(result, f"to_{destination.kind}")()
     return text
 
@@ -77,12 +99,13 @@ def deliver(outcome: Outcome) -> int:
     for _, destination in reports:
         if destination.path:
             check_destination(destination.path, result.provenance.inputs if result.provenance else ())
-    contents = {destination.path: _content(part, destination) for part, destination in reports}
-    for path, content in contents.items():
-        if path:
-            write_whole(path, content)
-    if None in contents:
-        _print(contents[None], "utf-8")
+    printed = [_printed(part, destination) for part, destination in reports if not destination.path]
+    with ExitStack() as drafts:
+        for part, destination in reports:
+            if destination.path:
+                _write(part, destination, drafts.enter_context(replacing(destination.path)))
+    if printed:
+        _print(printed[0], "utf-8")
     else:
         written = "".join(f"\nWrote {printable(destination.shown)}" for _, destination in reports)
         _print(f"{result}\n{written}".rstrip() + "\n", getattr(sys.stdout, "encoding", None) or "utf-8")
