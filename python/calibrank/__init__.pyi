@@ -5,7 +5,7 @@ from .analyses.combined import Combined as Combined
 from .analyses.combined import combine as combine
 from .analyses.evidence.result import EvidenceThresholds as EvidenceThresholds
 from .analyses.evidence.thresholds import evidence_thresholds as evidence_thresholds
-from .analyses.many.validate import ManyValidation as ManyValidation
+from .analyses.many.result import ManyValidation as ManyValidation
 from .analyses.many.validate import many_report as many_report
 from .analyses.many.validate import validate_many as validate_many
 from .analyses.mechanism.coherence import biological_coherence_score as biological_coherence_score

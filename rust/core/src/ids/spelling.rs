@@ -4,7 +4,7 @@
 pub const NO_ID_MARKS: [&str; 10] = ["NA", "nan", "NaN", "N/A", "#N/A", "<NA>", "NULL", "None", ".", "-"];
 
 pub(crate) fn is_no_id_mark(id: &[u8]) -> bool {
-    id.len() <= 4 && NO_ID_MARKS.iter().any(|mark| mark.as_bytes() == id)
+    (id.len() <= 4 && NO_ID_MARKS.iter().any(|mark| mark.as_bytes() == id)) || super::dates::is_rounded(id)
 }
 
 /// `id` without its final digits, if it has any.
