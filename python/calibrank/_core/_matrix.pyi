@@ -69,5 +69,4 @@ class SetScorer:
         high: _Members,
         low: _Members | None,
     ) -> Self: ...
-    def score(self, block: MatrixBlock) -> NDArray[np.float32]:
-        """Laid out by sample, then set."""
+    def score(self, block: MatrixBlock, out: NDArray[np.float32]) -> None: ...

@@ -3,12 +3,12 @@
 use calibrank_core::column::{self, NumberType, Values};
 use calibrank_core::matrix::{self, Block, Compressed, Dense, Members, Method, Repeats, Scoring};
 use calibrank_core::memory;
-use numpy::PyReadonlyArray1;
+use numpy::{PyReadonlyArray1, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::buffers::{NumpyArray, numpy_number_type, numpy_values};
-use crate::call::{Array, copied, fill, guarded, run};
+use crate::call::{copied, guarded, run};
 use crate::columns::Numbers;
 
 #[pyclass(frozen, module = "calibrank._core")]
@@ -154,8 +154,12 @@ impl SetScorer {
         })
     }
 
-    fn score<'py>(&self, py: Python<'py>, block: &MatrixBlock) -> PyResult<Array<'py, f32>> {
-        Ok(fill(py, block.0.n_rows() * self.0.n_sets(), |out| self.0.score(&block.0, out))?.0)
+    fn score(&self, py: Python, block: &MatrixBlock, mut out: PyReadwriteArray2<f32>) -> PyResult<()> {
+        if out.shape() != [block.0.n_rows(), self.0.n_sets()] || !out.is_c_contiguous() {
+            return Err(PyTypeError::new_err("expected a row for each sample and a column for each set"));
+        }
+        let out = out.as_slice_mut()?;
+        run(py, || self.0.score(&block.0, out))
     }
 }
 

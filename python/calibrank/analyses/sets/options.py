@@ -38,6 +38,6 @@ class SetOptions(Options):
         if self.max_rank is not None:
             if self.method == "auc":
                 raise InputError('The method "auc" uses every rank. Leave out max_rank, or use "aucell" or "ucell".')
-            self._settle(max_rank=check_count(self.max_rank, "max_rank", 2, 2**31 - 1))
+            self._settle(max_rank=check_count(self.max_rank, "max_rank", 2, 2**29))
         if self.by is not None and not isinstance(self.by, str):
             raise InputError("by must be the name of a column. For labels of your own, call .by(labels) on the result.")

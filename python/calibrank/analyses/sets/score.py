@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 MAX_SCORES = 2**34
 # Adding a member to a sum takes about this share of the time of ranking a value.
-_MEMBERS_PER_VALUE = 64
+_MEMBERS_PER_VALUE = 128
 
 
 @takes(SetOptions)
@@ -56,18 +56,7 @@ def score_sets(matrix: Any, gene_sets: Any, options: SetOptions) -> SetScores:
     if not len(members.genes):
         raise no_gene_found(opened, controls)
     parts = members.halves() if len(members.ends) > len(sets.sources) else (members,)
-    values = _scores(
-        opened,
-        _Scoring(
-            options.method,
-            options.max_rank,
-            options.higher_is_better,
-            opened.shape[1],
-            gene_of_column,
-            options.duplicates == "mean",
-            parts,
-        ),
-    )
+    values = _scores(opened, gene_of_column, parts, options)
 
     parameters = options.parameters(gene=gene, by=by)
     result = SetScores(
@@ -118,6 +107,8 @@ class _Scoring:
     mean: bool
     parts: tuple[Members, ...]
     """The genes that should be high and, if there are any, those that should be low."""
+    out: NDArray[np.float32] | None
+    """All scores. On another machine it is None, and each block's are sent back."""
 
     @cached_property
     def _scorer(self) -> _core.SetScorer:
@@ -132,22 +123,27 @@ class _Scoring:
             low=self.parts[1] if len(self.parts) > 1 else None,
         )
 
-    def __call__(self, block: _core.MatrixBlock, rows: range) -> tuple[range, NDArray[np.float32]]:
-        return rows, self._scorer.score(block).reshape(len(rows), -1)
+    def __call__(self, block: _core.MatrixBlock, rows: range) -> tuple[slice, NDArray[np.float32] | None]:
+        place, shape = slice(rows.start, rows.stop), (len(rows), len(self.parts[0].ends))
+        scores = np.empty(shape, np.float32) if self.out is None else self.out[place]
+        self._scorer.score(block, scores)
+        return place, scores if self.out is None else None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_scorer"}
+        return {key: value for key, value in vars(self).items() if key != "_scorer"} | {"out": None}
 
 
-def _scores(matrix: Matrix, scoring: _Scoring) -> NDArray[np.float32]:
-    n_samples, n_sets = matrix.shape[0], len(scoring.parts[0].ends)
+def _scores(
+    matrix: Matrix, gene_of_column: NDArray[np.uint32] | None, parts: tuple[Members, ...], options: SetOptions
+) -> NDArray[np.float32]:
+    (n_samples, n_columns), n_sets = matrix.shape, len(parts[0].ends)
     if n_samples * n_sets > MAX_SCORES:
         raise InputError(f"That makes {n_samples * n_sets:,} scores, and the limit is {MAX_SCORES:,}. Split the sets.")
     values = np.empty((n_samples, n_sets), np.float32)
-    cost = n_sets // 2 + sum(len(part.genes) for part in scoring.parts) // _MEMBERS_PER_VALUE
-    for rows, scores in matrix.map_blocks(scoring, "Scoring", cost):
-        if len(rows) == n_samples:
-            values = scores
-        else:
-            values[rows.start : rows.stop] = scores
+    ranks = options.method, options.max_rank, options.higher_is_better
+    scoring = _Scoring(*ranks, n_columns, gene_of_column, options.duplicates == "mean", parts, values)
+    cost = n_sets // 2 + sum(len(part.genes) for part in parts) // _MEMBERS_PER_VALUE
+    for place, scores in matrix.map_blocks(scoring, "Scoring", cost):
+        if scores is not None:
+            values[place] = scores
     return values

@@ -98,15 +98,23 @@ impl Block {
         }
     }
 
-    /// How many rows, a multiple of 16, a reader turns at once. A thread should read such runs of rows whole.
+    /// A thread should read runs of so many rows whole. It is a multiple of 16.
     pub fn tile_rows(&self) -> usize {
+        match &*self.layout {
+            // Starting a run means a search in every column.
+            Layout::SparseColumns(_) => {
+                self.n_rows().div_ceil(2 * parallel::threads()).max(1).next_multiple_of(self.rows_turned())
+            }
+            _ => self.rows_turned(),
+        }
+    }
+
+    /// How many rows a reader transposes at once.
+    fn rows_turned(&self) -> usize {
         match &*self.layout {
             Layout::Columns(_) => 64,
             Layout::Dense(matrix) if matrix.is_by_column() => 32,
-            Layout::SparseColumns(_) => {
-                let tiles = self.n_rows().div_ceil(1024).max(1).next_multiple_of(parallel::threads());
-                self.n_rows().div_ceil(tiles).max(1).next_multiple_of(16)
-            }
+            Layout::SparseColumns(_) => 256,
             _ => 16,
         }
     }
@@ -144,7 +152,7 @@ impl Reader<'_> {
     }
 
     fn turn_tile(&mut self, row: usize) {
-        let size = self.block.tile_rows();
+        let size = self.block.rows_turned();
         let first = self.block.rows.start + row / size * size;
         let rows = first..self.block.rows.end.min(first + size);
         self.tile = None;

@@ -1,35 +1,27 @@
-//! The formulas. Each gives a gene a *weight* by its rank, and makes a score of the sum of a set's weights.
+//! The formulas. In each, a gene *weighs* max(K - rank, 0), and a set's score follows from the sum of its weights.
 
 /// Ranks start at 1 for the best value. K is the maximum rank, and m the size of a set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// Σ max(K - rank, 0) over its best possible value (Aibar et al. 2017, doi:10.1038/nmeth.4463).
+    /// Σ max(K - rank, 0) over its best possible value (Aibar et al. 2017, doi:10.1038/nmeth.4463). A tied gene has
+    /// the mean of that term over its block.
     Aucell,
-    /// 1 - (Σ min(rank, K) - m(m + 1)/2) / (mK - m(m + 1)/2), where a gene that is absent or not above 0 has rank K
-    /// (Andreatta and Carmona 2021, doi:10.1016/j.csbj.2021.06.043).
+    /// 1 - (Σ min(rank, K) - m(m + 1)/2) / (mK - m(m + 1)/2) with average ranks, where a gene that is absent or not
+    /// above 0 has rank K (Andreatta and Carmona 2021, doi:10.1016/j.csbj.2021.06.043).
     Ucell,
-    /// The AUC against all other genes.
+    /// The AUC against all other genes. K is the last rank, so a gene weighs as many genes as it beats.
     Auc,
 }
 
-/// What the formulas need to know of one sample. Counts are floats, which hold them exactly.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Scale {
-    pub(super) n_ranked: f64,
-    pub(super) max_rank: f64,
-}
-
-impl Scale {
-    /// Σ max(K - rank, 0) over the first ranks.
-    #[inline(always)]
-    fn area(self, ranks: f64) -> f64 {
-        let ranks = if ranks < self.max_rank { ranks } else { self.max_rank };
-        ranks * (self.max_rank - 0.5 * (ranks + 1.0))
-    }
+/// Σ max(K - rank, 0) over the first ranks. Floats hold such counts exactly.
+#[inline(always)]
+pub(super) fn area(ranks: f64, max_rank: f64) -> f64 {
+    let ranks = if ranks < max_rank { ranks } else { max_rank };
+    ranks * (max_rank - 0.5 * (ranks + 1.0))
 }
 
 impl Method {
-    /// The rank from which a gene weighs nothing.
+    /// K, in a sample that ranks so many genes.
     pub(super) fn max_rank(self, given: Option<u32>, n_ranked: usize) -> usize {
         match (self, given) {
             (Self::Auc, _) => n_ranked,
@@ -40,28 +32,16 @@ impl Method {
         }
     }
 
-    /// The weight of each of `tied` genes that have `better` genes before them. It is never negative.
-    #[inline(always)]
-    pub(super) fn weight(self, better: f64, tied: f64, scale: Scale) -> f32 {
-        let weight = match self {
-            Self::Aucell => (scale.area(better + tied) - scale.area(better)) / tied,
-            Self::Ucell => scale.max_rank - better - 0.5 * (tied + 1.0),
-            // Twice the number of genes behind, where a tie counts half.
-            Self::Auc => 2.0 * (scale.n_ranked - better) - tied - 1.0,
-        };
-        (if weight > 0.0 { weight } else { 0.0 }) as f32
-    }
-
     /// The score of a set that lists so many genes, of which `found` are ranked and together weigh `sum`.
     #[inline(always)]
-    pub(super) fn score(self, sum: f64, found: f64, listed: f64, scale: Scale) -> f64 {
+    pub(super) fn score(self, sum: f64, found: f64, listed: f64, max_rank: f64) -> f64 {
         match self {
-            Self::Aucell => sum / scale.area(found),
+            Self::Aucell => sum / area(found, max_rank),
             Self::Ucell => {
-                let best = listed * (scale.max_rank - 0.5 * (listed + 1.0));
+                let best = listed * (max_rank - 0.5 * (listed + 1.0));
                 if best > 0.0 { sum / best } else { f64::NAN }
             }
-            Self::Auc => (sum - found * (found - 1.0)) / (2.0 * found * (scale.n_ranked - found)),
+            Self::Auc => (sum - 0.5 * found * (found - 1.0)) / (found * (max_rank - found)),
         }
     }
 }

@@ -6,6 +6,7 @@ mod method;
 mod repeats;
 mod score;
 mod sparse;
+mod table;
 mod tally;
 mod weights;
 

@@ -1,15 +1,15 @@
-//! Scores of many sets in many samples. Sixteen samples' weights lie side by side, so one vector adds a gene for all.
+//! Scores of many sets in many samples.
 
-use super::method::{Method, Scale};
-use super::weights::{Weigher, Weights};
-use super::{Block, Repeats};
-use crate::memory;
+use fearless_simd::Simd;
+
+use super::table::{Code, LANES, Table, code_of};
+use super::weights::Weigher;
+use super::{Block, Method, Repeats};
 use crate::simd::vectorized;
-use crate::{Result, Scratch, parallel};
+use crate::{Error, Result, memory, parallel};
 
-const LANES: usize = 16;
-/// In the table of weights: this gene weighs what the sample's other unlisted genes do.
-const REST: f32 = -1.0;
+/// The most genes, and the highest maximum rank, whose codes fit in 32 bits.
+const MAX_GENES: usize = 1 << 29;
 
 #[derive(Clone, Copy)]
 pub struct Scoring {
@@ -46,14 +46,6 @@ pub struct SetScorer {
     low: Option<Members>,
 }
 
-/// Sixteen samples.
-struct Batch {
-    table: Scratch<[f32; LANES]>,
-    rest: [f32; LANES],
-    scales: [Scale; LANES],
-    has_missing: bool,
-}
-
 impl SetScorer {
     pub fn new(
         scoring: Scoring,
@@ -79,113 +71,93 @@ impl SetScorer {
 
     /// Fills `out`, which is laid out by sample, then set.
     pub fn score(&self, block: &Block, out: &mut [f32]) -> Result<()> {
+        let n_genes = self.places.len() - self.repeats.as_ref().map_or(0, Repeats::n_surplus);
+        let max_rank = self.scoring.method.max_rank(self.scoring.max_rank, n_genes);
+        if n_genes.max(max_rank) > MAX_GENES {
+            return Err(Error::Input(format!("At most {MAX_GENES} genes can be ranked in a sample.")));
+        }
+        match code_of(0, 0, max_rank as u32) + 1 {
+            highest @ ..0x10000 => self.score_with::<u16>(block, n_genes, highest, out),
+            highest => self.score_with::<u32>(block, n_genes, highest, out),
+        }
+    }
+
+    fn score_with<C: Code>(&self, block: &Block, n_genes: usize, highest_code: u32, out: &mut [f32]) -> Result<()> {
         let (n_sets, run) = (self.n_sets().max(1), block.tile_rows());
         let work = block.n_stored() + block.n_rows() * self.high.genes.len() / LANES;
-        let n_genes = self.places.len() - self.repeats.as_ref().map_or(0, Repeats::n_surplus);
-        let space = || (block.reader(), Vec::new(), Weigher::new(self.scoring, n_genes), None);
+        let space = || {
+            (
+                block.reader(),
+                Vec::new(),
+                Weigher::new(self.scoring, n_genes),
+                Table::<C>::new(self.n_places, highest_code),
+            )
+        };
         let done = parallel::map_with(out.chunks_mut(run * n_sets).enumerate(), work, space, |space, (index, out)| {
-            let (reader, columns, weigher, batch) = space;
-            let batch = match batch {
-                Some(batch) => batch,
-                None => batch.insert(Batch::new(self.n_places)?),
-            };
+            let (reader, columns, weigher, table) = space;
             for (first, out) in (index * run..).step_by(LANES).zip(out.chunks_mut(LANES * n_sets)) {
-                batch.clear();
+                table.clear();
                 for lane in 0..out.len() / n_sets {
                     let mut row = reader.read(first + lane)?;
                     if let Some(repeats) = &self.repeats {
                         row = repeats.collapse(&row, self.scoring.higher_is_better, columns);
                     }
-                    batch.set(lane, &weigher.weigh(&row), &self.places);
+                    table.set(lane, &weigher.weigh(&row), &self.places);
                 }
-                self.score_batch(batch, out);
+                vectorized!(simd => self.score_samples(simd, table, out));
             }
             Ok(())
         });
         done.into_iter().collect()
     }
 
-    fn score_batch(&self, batch: &Batch, out: &mut [f32]) {
-        let (method, n_sets) = (self.scoring.method, self.n_sets());
-        vectorized!({
-            for set in 0..n_sets {
-                let (mut scores, mut found) = batch.score(method, &self.high, set);
+    #[inline(always)]
+    fn score_samples<S: Simd, C: Code>(&self, simd: S, table: &Table<C>, out: &mut [f32]) {
+        let n_sets = self.n_sets();
+        for first in (0..n_sets).step_by(LANES) {
+            // Some sets at a time, so that each sample's scores are written a cache line at a time.
+            let (mut by_set, sets) = ([[0.0; LANES]; LANES], first..n_sets.min(first + LANES));
+            for (set, out) in sets.clone().zip(&mut by_set) {
+                let (mut scores, mut found) = self.score_part(simd, table, &self.high, set);
                 if let Some(low) = &self.low {
-                    let (low_scores, low_found) = batch.score(method, low, set);
+                    let (low_scores, low_found) = self.score_part(simd, table, low, set);
                     for lane in 0..LANES {
                         let difference = scores[lane] - low_scores[lane];
                         scores[lane] = if difference < 0.0 { 0.0 } else { difference };
                         found[lane] += low_found[lane];
                     }
                 }
-                let scores: [f32; LANES] =
-                    std::array::from_fn(|lane| if found[lane] > 0.0 { scores[lane] as f32 } else { f32::NAN });
-                for (sample, score) in out.chunks_exact_mut(n_sets).zip(scores) {
-                    sample[set] = score;
+                for lane in 0..LANES {
+                    out[lane] = if found[lane] > 0.0 { scores[lane] as f32 } else { f32::NAN };
                 }
             }
-        });
-    }
-}
-
-impl Batch {
-    fn new(n_places: usize) -> Result<Self> {
-        Ok(Self {
-            table: Scratch::zeroed(n_places)?,
-            rest: [0.0; LANES],
-            scales: [Scale::default(); LANES],
-            has_missing: false,
-        })
-    }
-
-    fn clear(&mut self) {
-        let table = &mut *self.table;
-        vectorized!(table.fill([REST; LANES]));
-        self.has_missing = false;
-    }
-
-    fn set(&mut self, lane: usize, sample: &Weights, places: &[u32]) {
-        let (table, lane) = (&mut *self.table, lane % LANES);
-        for (&gene, &weight) in sample.genes.iter().zip(sample.weights) {
-            table[places[gene as usize] as usize][lane] = weight;
-        }
-        for &gene in sample.missing {
-            table[places[gene as usize] as usize][lane] = f32::NAN;
-        }
-        (self.rest[lane], self.scales[lane]) = (sample.rest, sample.scale);
-        self.has_missing |= !sample.missing.is_empty();
-    }
-
-    /// Each sample's score for a set, and how many of the members it ranks.
-    #[inline(always)]
-    fn score(&self, method: Method, sets: &Members, set: usize) -> ([f64; LANES], [f64; LANES]) {
-        let (members, listed) = (sets.of_set(set), f64::from(sets.n_listed[set]));
-        if sets.n_listed[set] == 0 {
-            return ([0.0; LANES], [0.0; LANES]);
-        }
-        let (sums, missing) =
-            if self.has_missing { self.add_up::<true>(members) } else { self.add_up::<false>(members) };
-        let found: [f64; LANES] = std::array::from_fn(|lane| members.len() as f64 - f64::from(missing[lane]));
-        let mut scores = [0.0; LANES];
-        for lane in 0..LANES {
-            scores[lane] = method.score(sums[lane], found[lane], listed, self.scales[lane]);
-        }
-        (scores, found)
-    }
-
-    /// Members come in the order in which their set lists them, so the order of the columns cannot change a sum.
-    #[inline(always)]
-    fn add_up<const MAY_BE_MISSING: bool>(&self, members: &[u32]) -> ([f64; LANES], [i32; LANES]) {
-        let (table, rest, mut sums, mut missing) = (&*self.table, self.rest, [0.0; LANES], [0; LANES]);
-        for &member in members {
-            let weights = table[member as usize];
-            for lane in 0..LANES {
-                let weight = if weights[lane] < 0.0 { rest[lane] } else { weights[lane] };
-                let is_missing = MAY_BE_MISSING && weight.is_nan();
-                sums[lane] += f64::from(if is_missing { 0.0 } else { weight });
-                missing[lane] += i32::from(is_missing);
+            for (lane, sample) in (0..LANES).zip(out.chunks_exact_mut(n_sets)) {
+                let scores: [f32; LANES] = std::array::from_fn(|at| by_set[at][lane]);
+                match sample[first..].first_chunk_mut() {
+                    Some(whole) => *whole = scores,
+                    None => sample[first..].copy_from_slice(&scores[..sets.len()]),
+                }
             }
         }
-        (sums, missing)
+    }
+
+    /// Each sample's score for the high or the low genes of a set, and how many of them it ranks.
+    #[inline(always)]
+    fn score_part<S: Simd, C: Code>(
+        &self,
+        simd: S,
+        table: &Table<C>,
+        part: &Members,
+        set: usize,
+    ) -> ([f64; LANES], [f64; LANES]) {
+        let (totals, listed, mut scores) =
+            (table.totals(simd, part.of_set(set)), f64::from(part.n_listed[set]), [0.0; LANES]);
+        if listed > 0.0 {
+            let method = self.scoring.method;
+            for (lane, score) in scores.iter_mut().enumerate() {
+                *score = method.score(totals.sums[lane], totals.found[lane], listed, table.max_ranks[lane]);
+            }
+        }
+        (scores, totals.found)
     }
 }

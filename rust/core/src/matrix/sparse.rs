@@ -113,61 +113,61 @@ impl Compressed {
 
     /// The whole matrix the other way round. Its indices must have been checked.
     pub(super) fn transposed(&self) -> Self {
-        self.transposed_entries(0..self.width, &memory::collected((0..self.n_lines()).map(|line| self.entries(line))))
+        self.transposed_part(0..self.width, &mut Cursors::default())
     }
 
-    /// The entries whose index is in `wanted`, the other way round. The indices of each line must rise strictly.
+    /// The entries whose index is in `wanted`, the other way round: a counting sort. Unless that is all of them, the
+    /// indices of each line must rise strictly.
     pub(super) fn transposed_part(&self, wanted: Range<usize>, cursors: &mut Cursors) -> Self {
         if cursors.entries.is_empty() || cursors.end > wanted.start {
             cursors.entries = memory::collected(self.offsets[..self.n_lines()].iter().map(|&first| first..first));
             cursors.end = 0;
         }
+        // Counted two places on, so that using the next place as a cursor leaves the offsets.
+        let (mut offsets, skipped) = (memory::zeroed::<usize>(wanted.len() + 2), wanted.start - cursors.end);
         with_indices!(self, indices, parse => {
-            // Since indices rise, no more entries can be skipped than indices are.
-            let skip = |from: usize, last: usize, most: usize, bound: usize| {
-                from + indices[from..last.min(from + most)].partition_point(|&index| (parse(index) as usize) < bound)
-            };
-            for (entries, &last) in cursors.entries.iter_mut().zip(&self.offsets[1..]) {
-                let first = skip(entries.end, last, wanted.start - cursors.end, wanted.start);
-                *entries = first..skip(first, last, wanted.len(), wanted.end);
+            for line in 0..self.n_lines() {
+                prefetch_from(indices, cursors.entries.get(line + LINES_AHEAD).map_or(0, |entries| entries.end));
+                let (from, last) = (cursors.entries[line].end, self.offsets[line + 1]);
+                // Since indices rise, no more entries can be skipped than indices are.
+                let passed = &indices[from..last.min(from + skipped)];
+                let first = from + passed.partition_point(|&index| (parse(index) as usize) < wanted.start);
+                let (counts, mut end) = (&mut offsets[2..], first);
+                for &index in &indices[first..last] {
+                    let Some(count) = counts.get_mut(parse(index) as usize - wanted.start) else { break };
+                    *count += 1;
+                    end += 1;
+                }
+                cursors.entries[line] = first..end;
             }
         });
         cursors.end = wanted.end;
-        self.transposed_entries(wanted, &cursors.entries)
-    }
-
-    fn transposed_entries(&self, wanted: Range<usize>, entries: &[Range<usize>]) -> Self {
+        (1..offsets.len()).for_each(|at| offsets[at] += offsets[at - 1]);
         match self.values.number_type.bytes() {
-            1 => self.counting_sort::<1>(wanted, entries),
-            2 => self.counting_sort::<2>(wanted, entries),
-            4 => self.counting_sort::<4>(wanted, entries),
-            _ => self.counting_sort::<8>(wanted, entries),
+            1 => self.deal::<1>(wanted.start, &cursors.entries, offsets),
+            2 => self.deal::<2>(wanted.start, &cursors.entries, offsets),
+            4 => self.deal::<4>(wanted.start, &cursors.entries, offsets),
+            _ => self.deal::<8>(wanted.start, &cursors.entries, offsets),
         }
     }
 
-    fn counting_sort<const N: usize>(&self, wanted: Range<usize>, entries: &[Range<usize>]) -> Self {
-        let total: usize = entries.iter().map(Range::len).sum();
+    fn deal<const N: usize>(&self, first_index: usize, entries: &[Range<usize>], mut offsets: Vec<usize>) -> Self {
+        let total = offsets.pop().unwrap_or(0);
         let (mut lines, mut moved) = (memory::zeroed::<u8>(4 * total), memory::zeroed::<u8>(N * total));
         let (lines_out, values_out) = (lines.as_chunks_mut::<4>().0, moved.as_chunks_mut::<N>().0);
-        let (values, mut offsets) = (self.values.data.as_chunks::<N>().0, memory::zeroed::<usize>(wanted.len() + 2));
+        let (values, cursors) = (self.values.data.as_chunks::<N>().0, &mut offsets[1..]);
         with_indices!(self, indices, parse => {
-            // Counted two places on, so that using the next place as a cursor leaves the offsets.
-            for &index in entries.iter().flat_map(|entries| &indices[entries.clone()]) {
-                offsets[parse(index) as usize - wanted.start + 2] += 1;
-            }
-            (1..offsets.len()).for_each(|at| offsets[at] += offsets[at - 1]);
             for (line, these) in entries.iter().enumerate() {
-                let ahead = entries.get(line + 4).map_or(0, |entries| entries.start);
-                prefetch(indices.as_ptr().wrapping_add(ahead));
-                prefetch(values.as_ptr().wrapping_add(ahead));
+                let ahead = entries.get(line + LINES_AHEAD).map_or(0, |entries| entries.start);
+                prefetch_from(indices, ahead);
+                prefetch_from(values, ahead);
                 for (&index, &value) in indices[these.clone()].iter().zip(&values[these.clone()]) {
-                    let cursor = &mut offsets[parse(index) as usize - wanted.start + 1];
-                    (lines_out[*cursor], values_out[*cursor]) = ((line as u32).to_ne_bytes(), value);
-                    *cursor += 1;
+                    let cursor = &mut cursors[parse(index) as usize - first_index];
+                    let place = std::mem::replace(cursor, *cursor + 1);
+                    (lines_out[place], values_out[place]) = ((line as u32).to_ne_bytes(), value);
                 }
             }
         });
-        offsets.pop();
         let indices = Values::packed(Bytes::from(lines), NumberType::U32, 0);
         Self {
             offsets,
@@ -175,6 +175,16 @@ impl Compressed {
             values: Values { data: Bytes::from(moved), ..self.values.clone() },
             width: self.n_lines(),
         }
+    }
+}
+
+const LINES_AHEAD: usize = 8;
+
+/// Asks for as many entries as a line usually has in a tile.
+#[inline(always)]
+fn prefetch_from<T>(entries: &[T], first: usize) {
+    for cache_line in 0..3 {
+        prefetch(entries.as_ptr().wrapping_add(first).cast::<u8>().wrapping_add(64 * cache_line));
     }
 }
 

@@ -2,7 +2,8 @@
 
 use fearless_simd::{Simd, i64x8, prelude::*, u32x8};
 
-use super::method::{Method, Scale};
+use super::method::{Method, area};
+use super::table::{STRADDLING, Weights, code_of};
 use super::tally::Tally;
 use super::{Row, Scoring};
 use crate::column::{BLOCK, KeyBlock, NumberType, Numbers, blocks};
@@ -11,16 +12,6 @@ use crate::order::local::Ranker;
 use crate::scratch::reuse;
 use crate::simd::vectorized;
 
-pub(super) struct Weights<'a> {
-    pub(super) genes: &'a [u32],
-    pub(super) weights: &'a [f32],
-    /// The genes whose value is NaN. They are not ranked.
-    pub(super) missing: &'a [u32],
-    /// The weight of every other gene.
-    pub(super) rest: f32,
-    pub(super) scale: Scale,
-}
-
 pub(super) struct Weigher {
     scoring: Scoring,
     n_genes: usize,
@@ -28,15 +19,15 @@ pub(super) struct Weigher {
     keys: Vec<i64>,
     genes: Vec<u32>,
     missing: Vec<u32>,
-    weights: Vec<f32>,
+    codes: Vec<u32>,
     tally: Box<Tally>,
     ranker: Ranker,
 }
 
 impl Weigher {
     pub(super) fn new(scoring: Scoring, n_genes: usize) -> Self {
-        let (keys, genes, missing, weights, block, ranker) = Default::default();
-        Self { scoring, n_genes, block, keys, genes, missing, weights, tally: Box::new(Tally::new()), ranker }
+        let (keys, genes, missing, codes, block, ranker) = Default::default();
+        Self { scoring, n_genes, block, keys, genes, missing, codes, tally: Box::new(Tally::new()), ranker }
     }
 
     pub(super) fn weigh(&mut self, row: &Row) -> Weights<'_> {
@@ -54,31 +45,26 @@ impl Weigher {
         }
 
         let n_ranked = self.n_genes - self.missing.len();
-        let scale = Scale { n_ranked: n_ranked as f64, max_rank: method.max_rank(max_rank, n_ranked) as f64 };
+        let max_rank = method.max_rank(max_rank, n_ranked) as u32;
         // Unless there is a floor, the genes that were not kept are the zeros.
         let n_zeros = (n_ranked - n_kept) as u32;
-        let (keys, weights) = (&mut self.keys[..n_kept], reuse(&mut self.weights, n_kept));
+        let (keys, codes) = (&mut self.keys[..n_kept], reuse(&mut self.codes, n_kept));
         let n_above_zero = vectorized!([zero] keys.iter().map(|&key| u32::from(key > zero)).sum::<u32>());
-        let weight = move |method: Method, greater: u32, tied: u32| {
-            let better = greater + if greater >= n_above_zero { n_zeros } else { 0 };
-            method.weight(f64::from(better as i32), f64::from(tied as i32), scale)
-        };
+        let (coder, mut straddling) =
+            (Coder { max_rank, n_above_zero, n_zeros, averages_weights: method == Method::Aucell }, 0);
         if self.tally.count(keys, zero) {
-            self.tally.weigh(weights, |greater, tied| weight(method, greater, tied));
+            self.tally.encode(codes, |greater, tied| coder.code(greater, tied, &mut straddling));
         } else {
             self.ranker.rank(keys, 0);
-            // A loop for each method, so that it is vectorised.
-            match method {
-                Method::Aucell => {
-                    weigh_ranked(keys, weights, move |greater, tied| weight(Method::Aucell, greater, tied))
-                }
-                Method::Ucell => weigh_ranked(keys, weights, move |greater, tied| weight(Method::Ucell, greater, tied)),
-                Method::Auc => weigh_ranked(keys, weights, move |greater, tied| weight(Method::Auc, greater, tied)),
-            }
+            straddling = coder.encode_ranked(keys, codes);
         }
-        let zeros_count = floor == i64::MIN && method != Method::Ucell && n_zeros > 0;
-        let rest = if zeros_count { method.weight(n_above_zero.into(), n_zeros.into(), scale) } else { 0.0 };
-        Weights { genes: &self.genes[..n_kept], weights, missing: &self.missing, rest, scale }
+        let mean_weight = |better: u32, tied: u32| {
+            let [before, through] = [better, better + tied].map(|ranks| area(ranks.into(), max_rank.into()));
+            (through - before) / f64::from(tied.max(1))
+        };
+        let rest = if floor == i64::MIN && method != Method::Ucell { mean_weight(n_above_zero, n_zeros) } else { 0.0 };
+        let straddling = mean_weight((straddling >> 32) as u32, straddling as u32);
+        Weights { genes: &self.genes[..n_kept], codes, missing: &self.missing, rest, straddling, max_rank }
     }
 
     /// A key that, by a sample, a little over `n_needed` values reach. None if that would leave few out.
@@ -124,15 +110,38 @@ impl Weigher {
     }
 }
 
-/// `packed` is what [`Ranker::rank`] leaves.
-fn weigh_ranked(packed: &[i64], out: &mut [f32], weight: impl Fn(u32, u32) -> f32 + Copy) {
-    let len = packed.len() as u32;
-    vectorized!([len, weight] {
-        for (out, &packed) in out.iter_mut().zip(packed) {
-            let (below, at_or_below) = (packed as u32, (packed >> 32) as u32);
-            *out = weight(len - at_or_below, at_or_below - below);
-        }
-    });
+/// Turns a key's place among the kept keys into its code.
+#[derive(Clone, Copy)]
+struct Coder {
+    max_rank: u32,
+    n_above_zero: u32,
+    n_zeros: u32,
+    /// Whether tied genes share their weights, rather than their ranks. That matters only across the maximum rank.
+    averages_weights: bool,
+}
+
+impl Coder {
+    /// If these ties straddle the maximum rank, `straddling` gets the better genes above the tied ones, 32 bits each.
+    #[inline(always)]
+    fn code(self, greater: u32, tied: u32, straddling: &mut u64) -> u32 {
+        let better = greater + if greater >= self.n_above_zero { self.n_zeros } else { 0 };
+        let straddles = self.averages_weights & (better < self.max_rank) & (better + tied > self.max_rank);
+        *straddling |= if straddles { u64::from(better) << 32 | u64::from(tied) } else { 0 };
+        if straddles { STRADDLING } else { code_of(better, tied, self.max_rank) }
+    }
+
+    /// `packed` is what [`Ranker::rank`] leaves. Returns the straddling ties.
+    fn encode_ranked(self, packed: &[i64], codes: &mut [u32]) -> u64 {
+        let (coder, len) = (self, packed.len() as u32);
+        vectorized!([coder, len] {
+            let mut straddling = 0;
+            for (code, &packed) in codes.iter_mut().zip(packed) {
+                let (below, at_or_below) = (packed as u32, (packed >> 32) as u32);
+                *code = coder.code(len - at_or_below, at_or_below - below, &mut straddling);
+            }
+            straddling
+        })
+    }
 }
 
 /// Copies the wanted keys and their genes to `out`, which must have eight entries to spare, and counts them.
