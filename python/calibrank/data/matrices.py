@@ -63,7 +63,7 @@ def open_matrix(
 
 def matches_in(names: Texts, controls: Controls) -> NDArray[np.uint32]:
     """The positions of the names that could be a control."""
-    return controls.matcher.scan(names, False, False)[0]
+    return controls.matcher.candidates(names)
 
 
 def matching_columns(source: Source, names: list[str], controls: Controls) -> list[str]:

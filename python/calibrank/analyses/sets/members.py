@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from calibrank._core import Duplicates, GeneIndex, IdRules
 from calibrank.base.errors import InputError
 from calibrank.data.genes.sets import GeneSet
 
@@ -22,11 +23,11 @@ def match_columns(
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32] | None]:
     """The first column of each control's gene, or -1. And, if a name repeats, the number of each column's gene."""
     ids, from_file = matrix.column_names, bool(matrix.inputs)
-    candidates, _, groups = controls.matcher.scan(ids, True, from_file)
-    matched = np.append(candidates.astype(np.int64), -1)[controls.matcher.resolve(ids.take(candidates), from_file)]
-    if groups is None:
+    index = GeneIndex(ids, IdRules(controls.matcher, Duplicates.BEST, from_file))
+    matched, genes = index.matches().view(np.int32).astype(np.int64), index.gene_of_row()
+    if genes is None:
         return matched, None
-    genes = groups.genes_of(np.arange(len(ids), dtype=np.uint32))
+    matched = np.append(np.unique(genes, return_index=True)[1], -1)[matched]
     if duplicates in ("best", "mean"):
         return matched, genes
     # With "keep" each column is ranked as a gene, so only a member of a set is in doubt.
