@@ -2,7 +2,7 @@
 
 `store` is any table with `gene_symbol` and `composite_score`, a DuckDB connection or database path that holds
 `scored_genes`, or an object whose `.conn` is such a connection. Nothing is written to it. Percentiles here are SQL's
-`PERCENT_RANK`, and `validation_passed` looks at the median alone.
+`PERCENT_RANK`, and `validation_passed` looks at the median alone, once enough controls were found.
 """
 
 from __future__ import annotations
@@ -49,6 +49,7 @@ _ABSOLUTE_CUTOFFS = (100, 500, 1000, 2000)
 _PERCENT_CUTOFFS = ("5%", "10%", "20%")
 _HIGH_TIER_SCORE = 0.70
 _GENES_DETAILED = 20
+_FEWEST_CONTROLS = 3
 
 
 def compile_known_genes() -> pl.DataFrame:
@@ -64,7 +65,8 @@ def compile_housekeeping_genes() -> pl.DataFrame:
 def validate_known_gene_ranking(store: Any, percentile_threshold: float = 0.75) -> dict[str, Any]:
     """Whether the known genes' median percentile reaches the threshold."""
     threshold = check_fraction(percentile_threshold, "percentile_threshold")
-    return _known_metrics(_details(_validate(store, _KNOWN)[0], _KNOWN_SOURCES), threshold)
+    summary, n_ranked = _validate(store, _KNOWN)
+    return _known_metrics(_details(summary, _KNOWN_SOURCES), n_ranked, threshold)
 
 
 def compute_recall_at_k(store: Any, k_values: Iterable[int] | None = None) -> dict[str, Any]:
@@ -82,13 +84,13 @@ def validate_positive_controls_extended(store: Any, percentile_threshold: float 
         genes = [gene for gene in details if gene["source"] == source]
         breakdown[source] = {"count": len(genes), **_spread(genes)}
     recall = _recall_metrics(summary, n_ranked, _ABSOLUTE_CUTOFFS)
-    return _known_metrics(details, threshold) | {"recall_at_k": recall, "per_source_breakdown": breakdown}
+    return _known_metrics(details, n_ranked, threshold) | {"recall_at_k": recall, "per_source_breakdown": breakdown}
 
 
 def validate_negative_controls(store: Any, percentile_threshold: float = 0.50) -> dict[str, Any]:
     """Whether the housekeeping genes' median percentile is below the threshold, and not merely because of ties."""
     threshold = check_fraction(percentile_threshold, "percentile_threshold")
-    summary, _ = _validate(store, "housekeeping")
+    summary, n_ranked = _validate(store, "housekeeping")
     details = _details(summary, _HOUSEKEEPING_SOURCES)[::-1]
     metrics = {"total_expected": len(_HOUSEKEEPING_SOURCES), "total_in_dataset": len(details), **_spread(details)}
     looks_low = bool(details) and metrics["median_percentile"] < threshold
@@ -98,11 +100,9 @@ def validate_negative_controls(store: Any, percentile_threshold: float = 0.50) -
         "housekeeping_gene_details": details,
         "percentile_threshold": threshold,
     }
-    if not details:
-        metrics["reason"] = "no_housekeeping_genes_found"
-    elif looks_low and not metrics["validation_passed"]:
+    if looks_low and not metrics["validation_passed"]:
         metrics["reason"] = "tied_scores"
-    return metrics
+    return metrics | _shortage(len(details), len(_HOUSEKEEPING_SOURCES), n_ranked, "no_housekeeping_genes_found")
 
 
 def _gene_frame(sources: Mapping[str, str]) -> pl.DataFrame:
@@ -143,7 +143,7 @@ def _spread(details: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _known_metrics(details: list[dict[str, Any]], threshold: float) -> dict[str, Any]:
+def _known_metrics(details: list[dict[str, Any]], n_ranked: int, threshold: float) -> dict[str, Any]:
     metrics = {"total_known_expected": len(_KNOWN), "total_known_in_dataset": len(details), **_spread(details)}
     metrics |= {
         "top_quartile_fraction": metrics["top_quartile_count"] / max(len(details), 1),
@@ -151,7 +151,14 @@ def _known_metrics(details: list[dict[str, Any]], threshold: float) -> dict[str,
         "known_gene_details": details[:_GENES_DETAILED],
         "percentile_threshold": threshold,
     }
-    return metrics if details else metrics | {"reason": "no_known_genes_found"}
+    return metrics | _shortage(len(details), len(_KNOWN), n_ranked, "no_known_genes_found")
+
+
+def _shortage(n_found: int, n_listed: int, n_ranked: int, reason_for_none: str) -> dict[str, Any]:
+    """The keys that overrule a pass if the controls found are too few to speak for their list or for the table."""
+    if n_found >= _FEWEST_CONTROLS and (2 * n_found >= n_listed or 10 * n_found >= n_ranked):
+        return {}
+    return {"validation_passed": False, "reason": "too_few_controls" if n_found else reason_for_none}
 
 
 def _recall_metrics(summary: ControlSummary, n_ranked: int, cutoffs: Iterable[int]) -> dict[str, Any]:

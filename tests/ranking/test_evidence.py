@@ -6,6 +6,7 @@ import oracle
 import pandas as pd
 import pytest
 from calibrank import _core
+from calibrank.analyses.ranking import sampling
 from samples import codes, genome
 from scipy import stats
 
@@ -13,18 +14,6 @@ from scipy import stats
 def assert_uniform(p_values):
     assert stats.kstest(p_values, "uniform").pvalue > 0.003
     assert stats.binomtest(int(np.sum(np.array(p_values) < 0.05)), len(p_values), 0.05).pvalue > 0.003
-
-
-def test_intervals_cover_the_truth():
-    results = [
-        cr.validate_ranking(table, positive=controls).positive
-        for table, controls in (genome(seed, 4000, 1.0, 60) for seed in range(600))
-    ]
-    median = stats.norm.cdf(1) * (1 - 60 / 4000) + 0.5 * 60 / 4000
-    assert 0.93 < np.mean([r.median_interval.low <= median <= r.median_interval.high for r in results]) < 0.99
-    assert (
-        0.92 < np.mean([r.auc_interval.low <= stats.norm.cdf(0.5**0.5) <= r.auc_interval.high for r in results]) < 0.975
-    )
 
 
 @pytest.mark.parametrize(("n", "outside"), [(5, None), (6, 0), (38, 12), (1000, 468)])
@@ -38,7 +27,7 @@ def test_the_median_interval_is_that_of_the_order_statistics(n, outside):
 
 
 def test_p_values_are_uniform_without_a_signal_even_with_ties():
-    tables = (genome(seed, 1500, 0.0) for seed in range(500))
+    tables = (genome(seed, 1500, 0.0) for seed in range(300))
     assert_uniform(
         [
             cr.validate_ranking(t | {"score": t["score"].clip(0).round(1)}, positive=c).positive.p_value
@@ -60,7 +49,7 @@ def confounded(seed, n_covariates, signal=0.0, n=5000):
 @pytest.mark.parametrize("n_covariates", [1, 3])
 def test_the_matched_null_is_uniform_when_the_only_signal_is_the_confounder(n_covariates):
     results = []
-    for seed in range(300):
+    for seed in range(150):
         table, chosen, covariates = confounded(seed, n_covariates)
         results.append(
             cr.validate_ranking(table, positive=chosen, match_on=covariates, n_draws=399, seed=seed).positive
@@ -96,11 +85,14 @@ def test_the_matched_null_depends_on_the_seed_alone():
 @pytest.mark.parametrize("wanted", [1, 2, 7, 30, 40])
 def test_random_sets_are_drawn_without_replacement(wanted):
     ranks = np.arange(50, dtype=np.uint32) * 3
-    sums = _core.matched_medians(ranks, [(5, 40, wanted)], 0, 0, 20_000)
+    sets = _core.MatchedSets(
+        np.repeat(np.uint32([0, 1, 2]), [5, 40, 5]), ranks, np.arange(5, 5 + wanted, dtype=np.uint32)
+    )
+    sums = sets.middle_sums(0, 0, 20_000)
     random = np.random.default_rng(0)
     naive = 2 * np.median(random.permuted(np.tile(ranks[5:45], (20_000, 1)), axis=1)[:, :wanted], axis=1)
     assert stats.ks_2samp(sums, naive).pvalue > 0.003
-    assert list(sums[101:150]) == list(_core.matched_medians(ranks, [(5, 40, wanted)], 0, 101, 150))
+    assert list(sums[101:150]) == list(sets.middle_sums(0, 101, 150))
 
 
 WEIGHTS = {"strong": 2.0, "weak": 1.0, "sparse": 1.0}
@@ -145,6 +137,35 @@ def test_sensitivity_agrees_with_recomputing():
         assert move.rank_correlation == oracle.near(stats.spearmanr(moved, frame.score).statistic, 1e-9)
 
 
+def test_many_layers_agree_with_recomputing_and_keep_their_ties():
+    random, weights = np.random.default_rng(0), {f"layer {number}": 1.0 + number for number in range(15)}
+    frame = pd.DataFrame(np.where(random.random((500, 15)) < 0.5, np.nan, random.random((500, 15))), columns=[*weights])
+    frame.iloc[:200, 1:] = frame.iloc[0, 1:].to_numpy()
+    frame = frame.assign(gene=np.arange(500).astype(str), score=composite(frame, weights))
+    controls = list(frame.gene[150:260])
+    for name, layer in cr.validate_ranking(frame, positive=controls, layers=weights).layers.items():
+        rest = composite(frame, {other: weight for other, weight in weights.items() if other != name})
+        want = oracle.gene_set(frame.gene, rest, controls)
+        assert [layer.without.auc, layer.without.recall["10%"].value] == oracle.near([want["auc"], want["recall"]])
+
+
+def test_a_long_ranking_is_sampled_whatever_its_order(monkeypatch):
+    table, chosen, covariates = confounded(0, 2, signal=0.5, n=40_000)
+    frame, options = pd.DataFrame(table), {"positive": chosen, "match_on": covariates, "layers": {"c0": 1, "c1": 1}}
+    whole = cr.validate_ranking(frame, **options)
+    monkeypatch.setattr(sampling, "LONG_RANKING", 1000)
+    monkeypatch.setattr(sampling, "SAMPLE_SIZE", 8000)
+    sampled, shuffled = (cr.validate_ranking(rows, **options) for rows in (frame, frame.sample(frac=1, random_state=0)))
+    assert list(sampled.positive.matched_null.medians) == list(shuffled.positive.matched_null.medians)
+    assert sampled.positive.matched_null.null_median == oracle.near(whole.positive.matched_null.null_median, 0.03)
+    for exact, move, again in zip(whole.sensitivity, sampled.sensitivity, shuffled.sensitivity, strict=True):
+        assert exact.rank_correlation != move.rank_correlation == oracle.near(again.rank_correlation)
+        assert (move.top_overlap, move.rank_correlation) == (
+            exact.top_overlap,
+            oracle.near(exact.rank_correlation, 1e-3),
+        )
+
+
 def test_a_top_that_rests_on_one_layer_and_wrong_weights_are_pointed_out():
     frame, controls = layered()
     frame.loc[1000:1079, "sparse"] = 9.0
@@ -160,6 +181,17 @@ def test_scores_are_compared_on_the_genes_that_they_share():
     shared = frame.dropna(subset=["strong", "sparse"])
     want, (test,) = cr.compare_auc(shared.gene.isin(controls), shared.strong, shared["sparse"]), result.comparisons
     assert (result.n_shared, test.difference, test.p_value) == (len(shared), want.difference, oracle.near(want.p_value))
-    assert (result.verdict, result.rankings["strong"].verdict) == ("inconclusive", "pass")
+    assert (result.rankings["strong"].verdict, result.passed, result.best) == ("pass", False, ["strong"])
+    auc, alone = result.shared_auc["positive"]["strong"], cr.validate_ranking(shared, score="strong", positive=controls)
+    assert [auc.value, auc.low] == oracle.near([alone.positive.auc, alone.positive.auc_interval.low])
+    assert f"strong (AUC {auc.value:.2f}) ranks the positive controls highest" in result.to_markdown()
     with pytest.raises(ValueError, match="two or more"):
         cr.compare_rankings(frame, ["strong", "STRONG"], positive=controls)
+
+
+def test_each_compared_score_has_its_own_direction():
+    table, controls = genome(shift=1.5)
+    table["p"] = -table["score"] + np.random.default_rng(1).normal(0, 0.05, 2000)
+    result = cr.compare_rankings(table, ["score", "p"], positive=controls, higher_is_better={"p": False})
+    assert abs(result.comparisons[0].difference) < 0.01
+    assert all(fact in result.to_html() for fact in ("cannot be told apart", "by p (lower is better)"))

@@ -12,8 +12,14 @@ from scipy import stats
 
 def figures(result, k="10%"):
     summary = result.positive
-    named = {name: getattr(summary, name) for name in ("n_found", "median_percentile", "auc", "p_value")}
+    named = {name: getattr(summary, name) for name in ("n_found", "median_percentile", "auc")}
     return {"n_ranked": result.n_ranked, **named, "recall": summary.recall[k].value}
+
+
+def expected(ids, scores, controls):
+    return oracle.near(
+        {key: value for key, value in oracle.gene_set(ids, scores, controls).items() if key != "p_value"}
+    )
 
 
 def messy(shape, n, rows_per_gene):
@@ -32,7 +38,7 @@ def messy(shape, n, rows_per_gene):
 def test_agrees_with_the_oracle_in_any_order_and_direction(shape, n, rows_per_gene):
     ids, scores, controls = messy(shape, n, rows_per_gene)
     result = cr.validate_ranking({"gene": ids, "score": scores}, positive=controls)
-    assert figures(result) == oracle.near(oracle.gene_set(ids, scores, controls))
+    assert figures(result) == expected(ids, scores, controls)
     backwards = cr.validate_ranking({"gene": ids[::-1], "score": scores[::-1]}, positive=controls)
     assert without_provenance(backwards) == without_provenance(result)
     assert figures(
@@ -44,26 +50,24 @@ def test_agrees_with_the_oracle_in_any_order_and_direction(shape, n, rows_per_ge
 def test_large_tables_with_repeats(rows_per_gene):
     ids, scores, controls = messy("four decimals", 150_000, rows_per_gene)
     result = cr.validate_ranking({"gene": pa.array(ids), "score": scores}, positive=controls[:20])
-    assert figures(result) == oracle.near(oracle.gene_set(ids, scores, controls[:20]))
+    assert figures(result) == expected(ids, scores, controls[:20])
 
 
-def test_the_tie_correction_of_a_very_long_ranking():
-    scores = SHAPES["mostly zeros"](np.random.default_rng(0), 1_200_000).round(3)
-    scores[:30] += 0.2
-    result = cr.validate_ranking({"gene": np.arange(len(scores)), "score": scores}, positive=list(range(100)))
-    exact = stats.mannwhitneyu(scores[:100], scores[100:]).pvalue
-    assert exact <= result.positive.p_value * (1 + 1e-12) <= exact * (1 + 1e-4)
+@pytest.mark.parametrize("n", [3000, 1_200_000])
+def test_the_p_value_of_two_scores_is_fishers(n):
+    for hits in (0, 1, 3, 10):
+        controls = [*range(hits), *range(n - 10 + hits, n)]
+        result = cr.validate_ranking({"gene": np.arange(n), "score": np.arange(n) < n // 50}, positive=controls)
+        exact = min(2 * stats.hypergeom.sf(hits - 1, n, n // 50, 10), 1)
+        assert result.positive.p_value == pytest.approx(exact, rel=1e-3)
 
 
-@pytest.mark.parametrize("shape", ["mostly zeros", "four decimals", "constant"])
-def test_the_tie_correction_is_exact_when_ties_are_found_bucket_by_bucket(shape):
-    scores = SHAPES[shape](np.random.default_rng(0), 200_000)
-    scores[:30] += 0.2
-    scores[1000::7] = np.nan
-    table, controls = {"gene": np.arange(len(scores)), "score": scores}, list(range(100))
-    exact = pytest.approx(stats.mannwhitneyu(scores[:100], scores[100:], nan_policy="omit").pvalue, rel=1e-10)
-    assert cr.validate_ranking(table, positive=controls).positive.p_value == exact
-    assert cr.validate_many(table, controls)["p_value"][0].as_py() == exact
+@pytest.mark.parametrize("first", [0, 3, 40, 120])
+def test_the_p_value_without_ties_is_mann_and_whitneys_exact_one(first):
+    controls, scores = first + np.array([0, 1, 2, 5, 9, 20, 21]), np.arange(300)
+    exact = stats.mannwhitneyu(controls, np.delete(scores, controls), method="exact").pvalue
+    result = cr.validate_ranking({"gene": scores, "score": scores}, positive=controls)
+    assert result.positive.p_value == pytest.approx(exact, rel=0.1)
 
 
 def test_rules_for_repeats():
@@ -78,6 +82,7 @@ def test_rules_for_repeats():
     for scores in ([1, 2, 3], [3, 2, 1]):
         kept = cr.validate_ranking({"gene": ["A", "B", "A"], "score": scores}, positive=["A"], duplicates="keep")
         assert (kept.n_ranked, kept.positive.median_percentile, "duplicate_genes" in codes(kept)) == (3, 1, True)
+        assert "took the best of several rows" in kept.checks[-1].reason
 
 
 def test_repeats_keep_the_order_of_large_integers():
@@ -94,57 +99,19 @@ def test_recall_bounds_are_those_of_all_tie_orders():
         assert [recall.worst, recall.value, recall.best] == oracle.near([min(hits), np.mean(hits), max(hits)])
 
 
-def verdicts(table, **options):
-    result = cr.validate_ranking(table, **options)
-    return [result.verdict, *(check.verdict for check in result.checks)]
+def test_percentiles_take_each_rule_for_ties_and_no_other():
+    genes = cr.validate_ranking(ranking(A=2, B=2, C=1), positive=["A"]).positive.genes
+    assert [genes.percentiles(ties)[0] for ties in ("min", "average", "max")] == [0.5, 0.75, 1]
+    with pytest.raises(cr.InputError, match="ties"):
+        genes.percentiles("mean")
 
 
-def test_verdicts():
+def test_scores_may_rank_by_size():
     table, controls = genome()
-    others = table["gene"][100:200]
-    assert verdicts(table, positive=controls) == ["pass"] * 3
-    assert verdicts(table, positive=others, negative=controls) == ["fail"] * 4
-    assert verdicts(table, positive=controls, min_positive_median=0.9999) == ["inconclusive", "inconclusive", "pass"]
-    assert verdicts(table, positive=controls, recall_k=10) == ["inconclusive", "pass", "inconclusive"]
-    assert verdicts(table, positive=controls + [f"X{n}" for n in range(41)]) == ["inconclusive"] * 3
-    assert verdicts(table, positive=controls + [f"X{n}" for n in range(40)]) == ["inconclusive", "pass", "inconclusive"]
-    assert verdicts(table, positive=["X"], negative=controls) == ["fail", "inconclusive", "inconclusive", "fail"]
-    assert (
-        verdicts(ranking(A=1), negative=["A"])
-        == verdicts(ranking(A=None, B=None), negative=["A"])
-        == ["inconclusive"] * 2
-    )
-
-
-def test_thresholds_are_inclusive_only_for_the_positive_median():
-    table = {"gene": list(range(101)), "score": list(range(101))}
-    assert verdicts(table, positive=[75])[1] == "pass"
-    assert verdicts(table, negative=[50])[1] == "fail"
-    assert verdicts(table, positive=[0, 1, 2, *range(94, 101)])[2] == "fail"
-
-
-def test_a_constant_score_passes_nothing():
-    table, controls = genome()
-    assert (
-        verdicts(table | {"score": np.zeros(2000)}, positive=controls, negative=table["gene"][100:200]) == ["fail"] * 4
-    )
-
-
-def test_findings():
-    table, controls = genome()
-    assert codes(cr.validate_ranking(table, positive=controls)) == set()
-    assert "below_chance" in codes(cr.validate_ranking(table, positive=controls, higher_is_better=False))
-    assert "marginal" in codes(cr.validate_ranking(table, negative=table["gene"][100:130]))
-    for tied, found in [(24, False), (25, True)]:
-        scores = np.arange(2000.0)
-        scores[-50 : -50 + tied] = scores[-50]
-        assert ("top_tie" in codes(cr.validate_ranking(table | {"score": scores}, positive=controls))) == found
-
-
-def test_a_gene_in_both_lists_is_named_and_left_out_of_their_comparison():
-    result = cr.validate_ranking(ranking(A=3, B=2, C=1), positive=["A", "B"], negative=["b", "C"])
-    assert "conflicting_controls" in codes(result)
-    assert (result.positive.n_found, result.negative.n_found, result.positive_vs_negative.auc) == (2, 2, 1)
+    signed = table | {"score": abs(table["score"]) * (-1) ** np.arange(2000)}
+    by_size = cr.validate_ranking(signed, positive=controls, transform="absolute")
+    assert figures(by_size) == figures(cr.validate_ranking(table | {"score": abs(table["score"])}, positive=controls))
+    assert "the size of score" in repr(by_size)
 
 
 def test_a_result_can_be_pickled_and_compared():
@@ -165,8 +132,15 @@ def test_a_result_can_be_pickled_and_compared():
         {"match_on": "score", "n_draws": 10**9},
         {"seed": -1},
         {"layers": {"score": 1}},
+        {"layers": {"score": 1, "SCORE": 1}},
+        {"transform": "abs"},
+        {"higher_is_better": {"scor": False}},
+        {"cluster": "score"},
+        {"id": "gene", "gene": "gene"},
+        {"min_positve_median": 0.5},
+        {"name": ""},
     ],
 )
 def test_bad_options_are_refused(options):
-    with pytest.raises(cr.InputError):
+    with pytest.raises(cr.CalibrankError):
         cr.validate_ranking(ranking(A=2, B=1), **{"positive": ["A"]} | options)

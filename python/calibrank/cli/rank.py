@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from calibrank.base.errors import InputError
-from calibrank.cli.common import confidence, given, reads_file, reports, seed
-from calibrank.cli.ranking_options import SET_HELP, on_cluster, ranking_options
+from calibrank.cli.common import confidence, given, name, reads_file, reports, seed
+from calibrank.cli.ranking_options import SET_HELP, direction, gene_options, on_cluster
 
 if TYPE_CHECKING:
     from calibrank.base.results import Result
@@ -18,14 +18,21 @@ if TYPE_CHECKING:
 def _weights(layers: tuple[str, ...]) -> dict[str, float] | None:
     weights = {}
     for layer in layers:
-        name, equals, weight = layer.rpartition("=")
+        column, equals, weight = layer.rpartition("=")
         try:
-            weights[name if equals else weight] = float(weight) if equals else 1.0
+            weights[column if equals else weight] = float(weight) if equals else 1.0
         except ValueError:
             raise InputError(f"--layer takes COL=WEIGHT, and {weight!r} is not a number.") from None
     if len(weights) < len(layers):
         raise InputError("A column is given twice as --layer.")
     return weights or None
+
+
+def _threshold(option: str, text: str) -> float | None:
+    try:
+        return None if text.strip().lower() in ("none", "off") else float(text)
+    except ValueError:
+        raise InputError(f"--{option.replace('_', '-')} takes a fraction or none, not {text!r}.") from None
 
 
 @click.command(short_help="Is this gene ranking any good?")
@@ -34,22 +41,26 @@ def _weights(layers: tuple[str, ...]) -> dict[str, float] | None:
 @click.option("--positive", multiple=True, metavar="SET", help=f"Genes that should rank high. {SET_HELP} Repeatable.")
 @click.option("--negative", multiple=True, metavar="SET", help="Genes that should not. Repeatable.")
 @click.option("--score", multiple=True, metavar="COL", help="The column of scores. Repeat it to compare several.")
-@ranking_options
-@click.option("--min-positive-median", type=float, help="[default: 0.75]")
-@click.option("--min-positive-recall", type=float, help="[default: 0.70]")
-@click.option("--max-negative-median", type=float, help="[default: 0.50]")
+@direction
+@gene_options
+@click.option("--id", multiple=True, metavar="COL", help="For variants: chromosome, position and alleles. Repeatable.")
+@click.option("--min-stars", type=int, help="The review status that ClinVar's variants need. [default: 1]")
+@click.option("--min-positive-median", metavar="X", help="A fraction, or none for no such check. [default: 0.75]")
+@click.option("--min-positive-recall", metavar="X", help="A fraction, or none. [default: 0.70]")
+@click.option("--max-negative-median", metavar="X", help="A fraction, or none. [default: 0.50]")
 @click.option("--recall-k", metavar="K", help="The cutoff of the recall check. [default: 10%]")
+@click.option("--cluster", metavar="COL", help="Gene families, complexes or loci, for which the tests then allow.")
 @click.option("--layer", multiple=True, metavar="COL=WEIGHT", help="A layer of the composite score. Repeatable.")
 @click.option("--match-on", multiple=True, metavar="COL", help="A covariate for a matched null. Repeatable.")
 @click.option("--draws", "n_draws", type=int, help="Random sets in the matched null. [default: 10000]")
 @seed
 @confidence
+@name
 def rank(
     table: Source,
     positive: tuple[str, ...],
     negative: tuple[str, ...],
     score: tuple[str, ...],
-    lower_is_better: bool,
     layer: tuple[str, ...],
     scheduler: str | None,
     **rest: Any,
@@ -62,15 +73,23 @@ def rank(
       calibrank rank screen.tsv --score pvalue --lower-is-better --positive essential.txt --html report.html
       calibrank rank scores.tsv --positive pathways.gmt::Cilium --match-on gene_length
     """
-    from calibrank.analyses.ranking.validate import compare_rankings, validate_ranking
+    from calibrank.analyses.ranking.options import THRESHOLDS
+    from calibrank.analyses.ranking.validate import validate_ranking
     from calibrank.data.genes.sets import as_gene_set, combine
 
     if not positive and not negative:
         raise InputError("Give --positive, --negative or both: there is nothing to check without controls.")
     for side, names in {"positive": positive, "negative": negative}.items():
-        rest[side] = combine(as_gene_set(name, f"--{side}") for name in names) if names else None
-    settings = given(**rest, higher_is_better=not lower_is_better, layers=_weights(layer))
+        rest[side] = combine(as_gene_set(each, f"--{side}") for each in names) if names else None
+    settings = given(**rest, layers=_weights(layer))
+    settings |= {option: _threshold(option, settings[option]) for option in THRESHOLDS if option in settings}
+    if len(score) > 1 and not settings.keys().isdisjoint(("id", "min_stars")):
+        raise InputError(
+            "--id and --min-stars take one --score. To compare scores of variants, use calibrank benchmark."
+        )
     with on_cluster(scheduler, [table]) as (source,):
         if len(score) > 1:
+            from calibrank.analyses.ranking.compare import compare_rankings
+
             return compare_rankings(source, score, **settings)
         return validate_ranking(source, score=score[0] if score else None, **settings)

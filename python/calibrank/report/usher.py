@@ -41,11 +41,13 @@ def _expect(metrics: Mapping[str, Any], key: str, function: str) -> None:
 
 
 def _summary(subject: str, metrics: Mapping[str, Any], found: int, expected: int, rule: str) -> list[str]:
-    median = metrics["median_percentile"]
+    median, advice = metrics["median_percentile"], "" if found else ". Check that gene_symbol holds human symbols."
+    if metrics.get("reason") == "too_few_controls":
+        advice = ". That is too few: a pass needs three, and that they be half of the list or a tenth of the table."
     return [
         f"{subject}: {'PASSED' if metrics['validation_passed'] else 'FAILED'}",
         "",
-        f"  Found: {found} of {expected}" + ("" if found else ". Check that gene_symbol holds human symbols."),
+        f"  Found: {found} of {expected}{advice}",
         f"  Median percentile: {'none' if median is None else f'{median:.1%}'} (must be {rule})",
         f"  In the top quartile: {metrics['top_quartile_count']}",
     ]

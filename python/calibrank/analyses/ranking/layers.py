@@ -4,26 +4,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from calibrank import _core
-from calibrank.analyses.ranking.placement import TOP
-from calibrank.analyses.ranking.result import Layer, Variant, WeightChange
+from calibrank.analyses.ranking.composites import Weighted, composite, others_of_each
+from calibrank.analyses.ranking.ranks import rank_controls
+from calibrank.analyses.ranking.result import ChangedScore, Layer, WeightChange
+from calibrank.analyses.ranking.sampling import gene_sample
+from calibrank.analyses.ranking.scan import TOP
+from calibrank.analyses.ranking.summary import summarize_set
 from calibrank.base import wording
-from calibrank.base.errors import InputError
 from calibrank.base.progress import show_progress
 from calibrank.base.results import Finding
-from calibrank.sources.columns import as_numbers
+from calibrank.sources.columns import as_numbers, numbers_in
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from calibrank._core import Numbers
-    from calibrank.analyses.ranking.placement import Batch
-    from calibrank.analyses.ranking.question import Question
+    from calibrank.analyses.ranking.criteria import Criteria
+    from calibrank.analyses.ranking.ranks import ControlRanks
+    from calibrank.data.direction import Direction
+    from calibrank.data.rankings.table import GeneScores
 
 WEIGHT_CHANGES = (-0.10, -0.05, 0.05, 0.10)
 _STABLE_OVERLAP = 0.8
@@ -35,113 +40,111 @@ _CHECK_TITLES = {
 }
 
 
-def check_weights(layers: Any) -> dict[str, float]:
-    """Each layer's share of the total weight."""
-    if not isinstance(layers, Mapping) or len(layers) < 2:
-        raise InputError("layers must map two or more columns to their weights.")
-    for name, weight in layers.items():
-        if not isinstance(weight, Real) or not 0 < float(weight) < math.inf:
-            raise InputError(f"The weight of layer {name!r} must be a positive number, not {weight!r}.")
-    total = math.fsum(layers.values())
-    return {str(name): float(weight) / total for name, weight in layers.items()}
-
-
 class _Order:
-    """Each gene's percentile under one score, and its chance of being in the top if ties break at random."""
+    """The top of one ranking, and the percentiles of all its genes or of a `sample`."""
 
-    def __init__(self, genes: Numbers) -> None:
-        self.percentiles = _core.percent_rank(genes, "average")
-        ranked = self.percentiles[~np.isnan(self.percentiles)]
-        self.size = min(TOP, len(ranked))
-        last = np.partition(ranked, -self.size)[-self.size] if self.size else math.nan
-        above, tied = self.percentiles > last, self.percentiles == last
-        self.in_top: NDArray[np.float64] = above + tied * ((self.size - above.sum()) / max(tied.sum(), 1))
+    def __init__(self, scores: Numbers, sample: NDArray[np.uint32] | None) -> None:
+        self.top = _core.top_chances(scores, TOP)
+        self.size = round(self.top.chances.sum())
+        self._centred = _core.percent_rank(scores if sample is None else scores.take(sample), "average") - 0.5
 
     def overlap(self, other: _Order) -> float:
-        return float(np.minimum(self.in_top, other.in_top).sum())
+        places = other.top.genes.searchsorted(self.top.genes)
+        shared = np.append(other.top.genes, _core.NO_ID)[places] == self.top.genes
+        return float(np.minimum(self.top.chances[shared], other.top.chances[places[shared]]).sum())
 
     def correlation(self, other: _Order) -> float:
         """Spearman's, over the genes that both rank."""
-        both = ~np.isnan(self.percentiles + other.percentiles)
-        a, b = (order.percentiles[both] for order in (self, other))
-        if len(a) < max(np.count_nonzero(~np.isnan(order.percentiles)) for order in (self, other)):
-            a, b = (_core.percent_rank(as_numbers(shared, "ranks"), "average") for shared in (a, b))
-        a, b = a - 0.5, b - 0.5
+        a, b = self._centred, other._centred
+        if (unshared := np.isnan(a + b)).any():
+            alike, a, b = np.array_equal(np.isnan(a), np.isnan(b)), a[~unshared], b[~unshared]
+            if not alike:
+                a, b = (_core.percent_rank(as_numbers(shared, "ranks"), "average") - 0.5 for shared in (a, b))
         spread = math.sqrt(np.einsum("i,i", a, a) * np.einsum("i,i", b, b))
         return float(np.einsum("i,i", a, b)) / spread if spread and len(a) > 1 else math.nan
 
 
 class LayerAnalysis:
+    """`ranks` are those of the score, which runs in `direction`, as its layers do. `weights` add up to 1."""
+
     def __init__(
-        self, batch: Batch, question: Question, columns: Mapping[str, Numbers], weights: Mapping[str, float]
+        self, ranks: ControlRanks, criteria: Criteria, weights: Mapping[str, float], direction: Direction
     ) -> None:
-        if "positive" not in question.sets:
-            raise InputError("layers are judged by where they put the positive controls, so give some.")
-        self._batch, self._question, self._columns, self._weights = batch, question, columns, weights
-        composite = self._composite(weights)
-        self._baseline, self._order = self._judge(composite), _Order(batch.per_gene(composite))
-        self.layers = {
-            name: Layer(weights[name], self._judge(columns[name]), self._judge(self._composite({**weights, name: 0})))
-            for name in show_progress(weights, len(weights), "Layers")
-        }
-        changes = [(name, change) for name in weights for change in WEIGHT_CHANGES]
-        self.sensitivity = [self._move(*move) for move in show_progress(changes, len(changes), "Weight sensitivity")]
-
-    def _composite(self, weights: Mapping[str, float]) -> Numbers:
-        layers = [(self._columns[name], weight) for name, weight in weights.items()]
-        return as_numbers(_core.composite(layers, len(self._batch.ids)), "the composite")
-
-    def _judge(self, column: Numbers) -> Variant:
-        placement = self._batch.place(column)
-        summaries, checks = self._question.answer(placement)
-        positive, verdicts = summaries["positive"], {check.name: check.verdict for check in checks}
-        figures = positive.n_found, positive.median_percentile, positive.auc, positive.recall
-        return Variant(placement.survey.n_ranked, *figures, verdicts)
-
-    def _move(self, name: str, change: float) -> WeightChange:
-        weights = {**self._weights, name: max(self._weights[name] + change, 0.0)}
-        composite = self._composite(weights)
-        order = _Order(self._batch.per_gene(composite))
-        return WeightChange(
-            name,
-            change,
-            weights[name] / math.fsum(weights.values()),
-            self._order.overlap(order),
-            self._order.correlation(order),
-            self._judge(composite).checks != self._baseline.checks,
+        self._genes, self._criteria, self._direction, self._sample = (
+            ranks.genes,
+            criteria,
+            direction,
+            gene_sample(ranks),
         )
+        columns = {name: numbers_in(ranks.genes.rows, name) for name in weights}
+        weighted: dict[str, Weighted] = {name: (columns[name], weight) for name, weight in weights.items()}
+        self._actual = _Order(ranks.scores.scores, self._sample)
+        self._baseline, self._order = self._tried(list(weighted.values()))
+        self._layers_at_top, alone = np.zeros(len(self._actual.top.genes), np.int64), {}
+        for name in show_progress(weights, len(weights), "Layers"):
+            scores = self._by_gene(columns[name])
+            alone[name] = self._judged(scores)
+            self._layers_at_top += ~np.isnan(scores.scores.take(self._actual.top.genes).to_numpy())
+        self.layers: dict[str, Layer] = {}
+        self.sensitivity: list[WeightChange] = []
+        rests = zip(weights.items(), others_of_each(weighted), strict=True)
+        for (name, weight), others in show_progress(rests, len(weights), "Weight sensitivity"):
+            if len(weights) == 2:
+                without = next(figures for other, figures in alone.items() if other != name)
+            else:
+                without = self._judged(self._by_gene(composite(others)))
+            self.layers[name] = Layer(weight, alone[name], without)
+            for change in WEIGHT_CHANGES:
+                moved = max(weight + change, 0.0)
+                figures, order = self._tried([*others, (columns[name], moved)])
+                overlap, correlation = self._order.overlap(order), self._order.correlation(order)
+                share, checks_changed = moved / (1 - weight + moved), figures.checks != self._baseline.checks
+                self.sensitivity.append(WeightChange(name, change, share, overlap, correlation, checks_changed))
 
-    def findings(self, score: Numbers) -> Iterator[Finding]:
-        actual = _Order(self._batch.per_gene(score))
-        if (agreement := actual.correlation(self._order)) < _SAME_RANKING:
+    def _by_gene(self, by_row: Numbers) -> GeneScores:
+        return self._genes.collapse(self._direction.apply(by_row))
+
+    def _tried(self, layers: list[Weighted]) -> tuple[ChangedScore, _Order]:
+        scores = self._by_gene(composite(layers))
+        return self._judged(scores), _Order(scores.scores, self._sample)
+
+    def _judged(self, scores: GeneScores) -> ChangedScore:
+        # No p-value is wanted, so the numbers of rows are not passed on.
+        criteria, ranks = self._criteria, rank_controls(self._genes, replace(scores, n_rows=None))
+        summaries = {
+            side: summarize_set(ranks, members.everyone, criteria.cutoffs, criteria.confidence)
+            for side, members in criteria.members.items()
+        }
+        positive, checks = summaries["positive"], criteria.threshold_checks(ranks, summaries)
+        figures = positive.n_found, positive.median_percentile, positive.auc, positive.recall
+        return ChangedScore(ranks.n_ranked, *figures, {check.name: check.verdict for check in checks})
+
+    def findings(self) -> Iterator[Finding]:
+        if (agreement := self._actual.correlation(self._order)) < _SAME_RANKING:
             yield Finding(
                 "composite_differs",
                 f"The weighted mean of the layers is not the score (rank correlation {agreement:.2f}). "
                 "The layer results describe that mean, so check the weights.",
             )
         yield from self._dependence()
-        yield from self._sparse_top(actual)
+        sparse, size = float(self._actual.top.chances[self._layers_at_top <= 1].sum()), self._actual.size
+        if 2 * sparse > size:
+            message = f"{wording.amount(sparse)} of the top {size} genes rest on a single layer of evidence."
+            yield Finding("sparse_top", f"{message} No change of weights can move them, so the top only looks stable.")
         yield from self._instability()
 
     def _dependence(self) -> Iterator[Finding]:
         for name, layer in self.layers.items():
-            lost = [check for check, verdict in layer.without.checks.items() if verdict == "fail"]
+            lost = [check for check, verdict in layer.without.checks.items() if verdict != "pass"]
             lost = [check for check in lost if self._baseline.checks[check] == "pass"]
             if not lost:
                 continue
-            message = f"Without {name}, the check on the {wording.listing([_CHECK_TITLES[c] for c in lost])} fails"
-            if "positive_median" in lost:
-                message += (
-                    f": it falls from {self._baseline.median_percentile:.2f} to {layer.without.median_percentile:.2f}"
-                )
+            titles = wording.listing([_CHECK_TITLES[check] for check in lost])
+            message = f"Without {name}, the check on the {titles} no longer passes"
+            if layer.without.checks.get("positive_median") == "fail" and "positive_median" in lost:
+                before, after = self._baseline.median_percentile, layer.without.median_percentile
+                message += f": the median falls from {before:.2f} to {after:.2f}"
             yield Finding("layer_dependence", f"{message}. The pass rests on that one layer.")
-
-    def _sparse_top(self, actual: _Order) -> Iterator[Finding]:
-        n_layers = sum(~np.isnan(self._batch.per_gene(column).to_numpy()) for column in self._columns.values())
-        sparse = float(actual.in_top[np.asarray(n_layers) <= 1].sum())
-        if 2 * sparse > actual.size:
-            message = f"{wording.amount(sparse)} of the top {actual.size} genes rest on a single layer of evidence."
-            yield Finding("sparse_top", f"{message} No change of weights can move them, so the top only looks stable.")
 
     def _instability(self) -> Iterator[Finding]:
         worst = min(self.sensitivity, key=lambda move: move.top_overlap)

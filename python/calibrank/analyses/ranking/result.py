@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-
-from calibrank._core import Standings
-from calibrank.base.results import Finding, Interval, Result, Verdict
+from calibrank.base.results import Estimate, Finding, Interval, Result, Verdict
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
+    from calibrank.analyses.ranking.control_genes import ControlGenes
     from calibrank.base.provenance import Provenance
+    from calibrank.resampling.matched import MatchedNull
 
 Side = Literal["positive", "negative"]
 
@@ -40,73 +37,6 @@ class Recall:
 
 
 @dataclass(frozen=True)
-class ControlGene:
-    """A control that was found. `matched_as` is its id in the ranking."""
-
-    gene: str
-    matched_as: str
-    score: float
-    percentile: float
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ControlGenes(Sequence[ControlGene]):
-    """The controls of a set that were found, best first. Records are made on first use: there may be a million."""
-
-    _names: Sequence[str]
-    _candidates: Sequence[str | None]
-    _candidate_scores: NDArray[np.float64]
-    _slots: NDArray[np.uint64]
-    _controls: NDArray[np.uint32]
-    _matches: NDArray[np.int64]
-    _rungs: NDArray[np.uint32]
-
-    @cached_property
-    def _standings_order(self) -> list[int]:
-        names = [self._names[control] for control in self._controls.tolist()]
-        rungs = self._rungs.tolist()
-        return sorted(range(len(rungs)), key=lambda at: (-rungs[at], names[at]))
-
-    def percentiles(self, ties: str = "average") -> NDArray[np.float64]:
-        """Each gene's percentile, best first. With `ties="min"` it is SQL's `PERCENT_RANK`."""
-        return Standings(self._slots, None).percentiles(ties)[np.sort(self._rungs)[::-1]]
-
-    def hits(self, cutoffs: Sequence[int]) -> NDArray[np.float64]:
-        """The expected number of these genes in the top k, for each k."""
-        figures = Standings(self._slots, None).summarize(self._rungs, [(k, None) for k in cutoffs])[-1]
-        return np.array([expected for _, expected, _, _ in figures])
-
-    @cached_property
-    def _records(self) -> list[ControlGene]:
-        order = self._standings_order
-        matches = self._matches[order]
-        columns = self._controls[order], matches, self._candidate_scores[matches], self.percentiles()
-        return [
-            ControlGene(self._names[control], self._candidates[match] or "", score, percentile)
-            for control, match, score, percentile in zip(*(column.tolist() for column in columns), strict=True)
-        ]
-
-    @overload
-    def __getitem__(self, index: int) -> ControlGene: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[ControlGene]: ...
-    def __getitem__(self, index: Any) -> Any:
-        return self._records[index]
-
-    def __iter__(self) -> Iterator[ControlGene]:
-        return iter(self._records)
-
-    def __len__(self) -> int:
-        return len(self._rungs)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and self._records == list(other)
-
-    def __repr__(self) -> str:
-        return repr(self._records)
-
-
-@dataclass(frozen=True)
 class SetSummary:
     """How one list of controls ranks. `auc` and `p_value` set its found genes against all other ranked genes."""
 
@@ -120,34 +50,6 @@ class SetSummary:
     auc_interval: Interval
     p_value: float
     recall: Mapping[str, Recall]
-
-
-@dataclass(frozen=True)
-class Balance:
-    """A covariate's mean percentile among the controls, among the random sets, and among all genes."""
-
-    controls: float
-    matched: float
-    genome: float
-
-
-@dataclass(frozen=True)
-class MatchedNull:
-    """The median against random sets with like covariates. The test is one-sided, towards `alternative`."""
-
-    null_median: float
-    null_interval: Interval
-    p_value: float
-    alternative: Literal["higher", "lower"]
-    n_draws: int
-    n_strata: int
-    balance: Mapping[str, Balance]
-    _medians: NDArray[np.float64] = field(compare=False, repr=False)
-
-    @property
-    def medians(self) -> NDArray[np.float64]:
-        """The median percentile of each random set."""
-        return self._medians
 
 
 @dataclass(frozen=True)
@@ -168,8 +70,16 @@ class Separation:
 
 
 @dataclass(frozen=True)
-class Variant:
-    """The positive controls under a changed score. `checks` also covers the negative ones."""
+class TopGene:
+    """One of the best genes. `gene` is None for a row without an id."""
+
+    gene: str | None
+    score: float
+
+
+@dataclass(frozen=True)
+class ChangedScore:
+    """The positive controls under a changed score. `checks` are those with a threshold, for both sets."""
 
     n_ranked: int
     n_found: int
@@ -182,8 +92,8 @@ class Variant:
 @dataclass(frozen=True)
 class Layer:
     weight: float
-    alone: Variant
-    without: Variant
+    alone: ChangedScore
+    without: ChangedScore
 
 
 @dataclass(frozen=True)
@@ -215,6 +125,7 @@ class RankingValidation(Result):
     sensitivity: list[WeightChange] | None
     findings: list[Finding]
     provenance: Provenance
+    top_genes: Sequence[TopGene] = ()
 
     @property
     def sides(self) -> dict[Side, ControlSummary]:
@@ -225,7 +136,7 @@ class RankingValidation(Result):
 
 @dataclass(frozen=True)
 class ScoreComparison:
-    """A paired DeLong test of one control set's AUC under two scores. `difference` is first less second."""
+    """A paired test of one control set's AUC under two scores. `difference` is first less second."""
 
     controls: Side
     first: str
@@ -235,6 +146,8 @@ class ScoreComparison:
     high: float
     z: float
     p_value: float
+    adjusted_p_value: float = math.nan
+    """Holm's, over the pairs of scores for this control set."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -247,3 +160,7 @@ class RankingComparison(Result):
     comparisons: list[ScoreComparison]
     findings: list[Finding]
     provenance: Provenance
+    shared_auc: Mapping[Side, Mapping[str, Estimate]] = field(default_factory=dict)
+    """Each control set's AUC under each score, on the shared genes: the figures that the tests compare."""
+    best: Sequence[str] = ()
+    """The score that ranks the controls best on those genes, then any that cannot be told from it."""

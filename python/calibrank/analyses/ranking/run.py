@@ -1,182 +1,201 @@
-"""One call of `validate_ranking`: its checked arguments, and the way from a placement to a result."""
+"""One call of `validate_ranking`: the columns that it reads, and the way from the controls' ranks to a result."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calibrank.analyses.ranking.checks import Thresholds
-from calibrank.analyses.ranking.findings import ranking_findings
-from calibrank.analyses.ranking.placement import DUPLICATE_RULES, Batch, Placement, Reading
-from calibrank.analyses.ranking.question import Question
-from calibrank.analyses.ranking.result import RankingValidation
-from calibrank.analyses.ranking.summary import found, separation
-from calibrank.base import provenance
-from calibrank.base.arguments import as_names, check_choice, check_flag, check_fraction, check_resamples, check_seed
+from calibrank.analyses.ranking import findings
+from calibrank.analyses.ranking.checks import chance_check
+from calibrank.analyses.ranking.criteria import Criteria
+from calibrank.analyses.ranking.ranks import rank_controls, rank_table
+from calibrank.analyses.ranking.result import RankingValidation, TopGene
+from calibrank.analyses.ranking.summary import found, separation, summarize_controls
+from calibrank.base import provenance, wording
 from calibrank.base.errors import InputError
 from calibrank.base.results import Finding, overall
-from calibrank.data.choice import gene_column, score_column
-from calibrank.data.cutoffs import parse_cutoffs
-from calibrank.sources.columns import numbers_in, texts_in
+from calibrank.data.choice import open_ranking, score_column
+from calibrank.data.genes.sets import as_gene_set
+from calibrank.data.rankings.spec import RankingSpec
+from calibrank.data.rankings.table import read_genes
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from calibrank._core import Numbers
-    from calibrank.analyses.ranking.result import ControlSummary, Side
-    from calibrank.sources.source import Role, Source
+    from calibrank.analyses.ranking.clusters import Clusters
+    from calibrank.analyses.ranking.options import RankingOptions
+    from calibrank.analyses.ranking.ranks import ControlRanks
+    from calibrank.analyses.ranking.result import Check, ControlSummary, Side
+    from calibrank.sources.source import Role
 
 
-@dataclass(frozen=True)
+def found_genes(ranks: ControlRanks, members: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """The genes, as the table numbers them, of the controls that were found."""
+    return ranks.gene[found(ranks, members)].astype(np.uint32)
+
+
 class Run:
-    """One call's arguments, checked."""
+    """A table that was opened and ranked under each of `scores`."""
 
-    source: Source
-    scores: list[str]
-    reading: Reading
-    question: Question
-    match_on: list[str]
-    n_draws: int
-    seed: int
-    weights: dict[str, float]
-
-    @classmethod
-    def prepare(
-        cls,
-        source: Source,
-        scores: Sequence[str | None],
-        *,
-        positive: Any,
-        negative: Any,
-        gene: str | None,
-        higher_is_better: bool,
-        k: Any,
-        duplicates: str,
-        aliases: Any,
-        min_positive_median: float,
-        min_positive_recall: float,
-        max_negative_median: float,
-        recall_k: int | str,
-        confidence: float,
-        match_on: str | Sequence[str],
-        n_draws: int,
-        seed: int,
-        layers: Mapping[str, float] | None,
-    ) -> Run:
-        thresholds = Thresholds(
-            check_fraction(min_positive_median, "min_positive_median"),
-            check_fraction(min_positive_recall, "min_positive_recall"),
-            check_fraction(max_negative_median, "max_negative_median"),
-            *parse_cutoffs([recall_k])[0],
+    def __init__(self, table: Any, scores: Sequence[str | None], options: RankingOptions) -> None:
+        given: dict[Side, Any] = {"positive": options.positive, "negative": options.negative}
+        sets = {side: as_gene_set(genes, side) for side, genes in given.items() if genes is not None}
+        if options.layers and "positive" not in sets:
+            raise InputError("layers are judged by where they put the positive controls, so give some.")
+        self._options = options
+        self._opened = opened = open_ranking(
+            table,
+            list(sets.values()),
+            gene=options.gene,
+            aliases=options.aliases,
+            taken=[*scores, *options.match_on, *(options.layers or ()), options.cluster],
+            higher_is_better=options.higher_is_better,
         )
-        confidence = check_fraction(confidence, "confidence", inclusive=False)
-        question = Question(positive, negative, aliases, k, thresholds, confidence)
-        gene = gene_column(source, gene)
-        reading = Reading(
-            gene,
-            check_flag(higher_is_better, "higher_is_better"),
-            check_choice(duplicates, "duplicates", DUPLICATE_RULES),
-            bool(source.inputs),
-            question.controls,
-        )
-        weights = {}
-        if layers is not None:
-            from calibrank.analyses.ranking.layers import check_weights
+        source = opened.source
+        self.criteria = Criteria(dict(zip(sets, opened.sets, strict=True)), opened.aliases, options)
+        self._cluster = None if options.cluster is None else source.find(options.cluster)
+        texts = [opened.gene] if self._cluster is None else [opened.gene, self._cluster]
+        self._weights = {score_column(source, name, texts): share for name, share in (options.layers or {}).items()}
+        self._covariates = list(dict.fromkeys(score_column(source, name, texts) for name in options.match_on))
+        names = [score_column(source, name, texts) for name in scores]
+        if len(set(names)) < len(names) or len(self._weights) < len(options.layers or ()):
+            raise InputError("A column is named twice. Scores and layers must be two or more different columns.")
+        self._directions = options.directions(names, source.names)
+        self.cluster_codes: NDArray[np.uint32] | None = None
+        self.ranks = self._rank(RankingSpec(opened.gene, options.duplicates, self.criteria.controls))
 
-            weights = {score_column(source, name, [gene]): share for name, share in check_weights(layers).items()}
-        covariates = [score_column(source, name, [gene]) for name in as_names(match_on, "match_on")]
-        names = [score_column(source, name, [gene]) for name in scores]
-        draws, seed = check_resamples(n_draws, "n_draws"), check_seed(seed)
-        return cls(source, names, reading, question, covariates, draws, seed, weights)
+    def _rank(self, spec: RankingSpec) -> dict[str, ControlRanks]:
+        source, directions = self._opened.source, self._directions
+        by_row: dict[str, Role] = dict.fromkeys(self._weights, "number")
+        if self._cluster is not None:
+            by_row[self._cluster] = "text"
+        if len(directions) == 1 and not by_row and not self._covariates:
+            return {name: rank_table(source, spec, name, direction) for name, direction in directions.items()}
+        genes = read_genes(source, spec, directions, covariates=self._covariates, by_row=by_row)
+        if self._cluster is not None:
+            from calibrank.analyses.ranking.clusters import cluster_codes
 
-    @property
-    def extra_columns(self) -> list[str]:
-        return [*self.match_on, *self.weights]
+            self.cluster_codes = cluster_codes(genes, self._cluster)
+        return {name: rank_controls(genes, genes.scores(name)) for name in directions}
 
-    def load(self) -> tuple[Batch, dict[str, Numbers]]:
-        numeric: dict[str, Role] = dict.fromkeys([*self.scores, *self.extra_columns], "number")
-        columns = self.source.collect({self.reading.gene: "text", **numeric})
-        batch = Batch(texts_in(columns, self.reading.gene), self.reading)
-        return batch, {name: numbers_in(columns, name) for name in numeric}
+    def result(self, score: str, **resolved: object) -> RankingValidation:
+        """`resolved` goes into the provenance."""
+        ranks, criteria, source = self.ranks[score], self.criteria, self._opened.source
+        scan, direction, clusters = ranks.scan, self._directions[score], None
+        if not scan.n_rows and source.inputs:
+            raise InputError(f"{source.inputs[0].name} has columns but no rows, so there is no ranking.")
+        if self.cluster_codes is not None:
+            from calibrank.analyses.ranking.clusters import Clusters
 
-    def control_genes(self, batch: Batch, placement: Placement, side: Side) -> NDArray[np.uint32]:
-        """The genes, as the batch numbers them, of the controls that were found."""
-        return batch.candidate_genes[placement.candidate[found(placement, self.question.members[side].everyone)]]
-
-    def conclude(
-        self, score: str, placement: Placement, batch: Batch | None, columns: Mapping[str, Numbers]
-    ) -> RankingValidation:
-        survey, question = placement.survey, self.question
-        if not survey.n_rows and self.source.inputs:
-            raise InputError(f"{self.source.inputs[0].name} has columns but no rows, so there is no ranking.")
-        summaries, checks = question.answer(placement)
-        findings = list(ranking_findings(placement, question, self.reading, summaries))
-        if batch is not None and self.match_on and survey.n_ranked > 1:
-            findings[:0] = self._add_matched_nulls(summaries, batch, placement, columns[score], columns)
-        layers = sensitivity = None
-        if batch is not None and self.weights:
+            clusters = Clusters(self.cluster_codes, ranks, criteria.confidence)
+        summaries, layers = self._summaries(ranks, clusters), None
+        if self._weights:
             from calibrank.analyses.ranking.layers import LayerAnalysis
 
-            analysis = LayerAnalysis(batch, question, {name: columns[name] for name in self.weights}, self.weights)
-            layers, sensitivity = analysis.layers, analysis.sensitivity
-            findings[:0] = analysis.findings(columns[score])
-        both = [members.everyone for members in question.members.values()]
+            layers = LayerAnalysis(ranks, criteria, self._weights, direction)
+        checks = [*criteria.threshold_checks(ranks, summaries), self._beats_chance(ranks, summaries, clusters)]
+        both = [members.everyone for members in criteria.members.values()]
         return RankingValidation(
             overall(check.verdict for check in checks),
-            survey.n_rows,
-            survey.n_ranked,
-            survey.n_unscored,
-            survey.n_rows - survey.n_unscored - survey.n_ranked,
+            scan.n_rows,
+            scan.n_ranked,
+            scan.n_unscored,
+            scan.n_rows - scan.n_unscored - scan.n_ranked,
             checks,
             summaries.get("positive"),
             summaries.get("negative"),
-            separation(placement, *both) if len(both) == 2 else None,
-            layers,
-            sensitivity,
-            findings,
-            self.record(score),
+            separation(ranks, *both) if len(both) == 2 else None,
+            layers.layers if layers else None,
+            layers.sensitivity if layers else None,
+            [*(layers.findings() if layers else ()), *self._findings(score, summaries, clusters)],
+            self.record(score=score, higher_is_better=direction.higher_is_better, **resolved),
+            [TopGene(*gene) for gene in scan.top_genes],
         )
 
-    def _add_matched_nulls(
-        self,
-        summaries: dict[Side, ControlSummary],
-        batch: Batch,
-        placement: Placement,
-        score: Numbers,
-        columns: Mapping[str, Numbers],
-    ) -> list[Finding]:
-        from calibrank.analyses.ranking.matched import Genome, matched_findings
+    def _summaries(self, ranks: ControlRanks, clusters: Clusters | None) -> dict[Side, ControlSummary]:
+        criteria, summaries = self.criteria, {}
+        for side, members in criteria.members.items():
+            summary = summarize_controls(ranks, members, criteria.cutoffs, criteria.confidence)
+            if clusters:
+                sources = {
+                    name: clusters.widened(source, found_genes(ranks, members.sources[name]))
+                    for name, source in summary.sources.items()
+                }
+                summary = replace(clusters.widened(summary, found_genes(ranks, members.everyone)), sources=sources)
+            summaries[side] = summary
+        if self._covariates and ranks.n_ranked > 1:
+            from calibrank.analyses.ranking.matching import matched_nulls
 
-        covariates = {name: batch.mean_per_gene(columns[name]) for name in self.match_on}
-        genome, findings = Genome(batch.per_gene(score), covariates), list[Finding]()
+            controls = {side: found_genes(ranks, members.everyone) for side, members in criteria.members.items()}
+            for side, null in matched_nulls(ranks, controls, self._covariates, clusters, self._options).items():
+                summaries[side] = replace(summaries[side], matched_null=null)
+        return summaries
+
+    def _tail(self, ranks: ControlRanks, side: Side, clusters: Clusters | None, *, higher: bool) -> float:
+        members = self.criteria.members[side].everyone
+        tail = ranks.tails(members).higher if higher else ranks.tails(members).lower
+        return clusters.tail(found_genes(ranks, members), tail, higher=higher) if clusters else tail
+
+    def _too_few_clusters(self, ranks: ControlRanks, side: Side, clusters: Clusters | None) -> str | None:
+        if clusters is None:
+            return None
+        return clusters.shortage(found_genes(ranks, self.criteria.members[side].everyone), f"{side} controls")
+
+    def _beats_chance(
+        self, ranks: ControlRanks, summaries: Mapping[Side, ControlSummary], clusters: Clusters | None
+    ) -> Check:
+        side, scan = next(iter(summaries)), ranks.scan
+        allowing_for = ["each gene's number of rows"] * (scan.n_rows - scan.n_unscored > scan.n_ranked)
+        allowing_for += [f"clusters by {self._cluster}"] * (clusters is not None)
+        doubt = self._too_few_clusters(ranks, side, clusters)
+        if repeated := findings.repeated_controls(scan):
+            doubt = (
+                f"Controls such as {wording.listing(repeated[:3])} took the best of several rows, which other genes "
+                'could not. Leave duplicates at "best".'
+            )
+        tail = self._tail(ranks, side, clusters, higher=side == "positive")
+        return chance_check(summaries[side], side, scan.n_ranked, tail, allowing_for, doubt)
+
+    def _findings(
+        self, score: str, summaries: Mapping[Side, ControlSummary], clusters: Clusters | None
+    ) -> Iterator[Finding]:
+        ranks, criteria = self.ranks[score], self.criteria
+        yield from findings.matched_findings(summaries)
+        yield from findings.top_tie(ranks.scan)
         for side, summary in summaries.items():
-            if summary.n_found:
-                genes = self.control_genes(batch, placement, side)
-                null = genome.matched_null(genes, side, self.n_draws, self.seed, self.question.confidence)
-                summaries[side] = replace(summary, matched_null=null)
-                findings += matched_findings(side, summary.median_percentile, null)
-        return findings
+            if summary.missing:
+                from calibrank.analyses.ranking.missing import missing_controls
 
-    def record(self, score: str | list[str]) -> provenance.Provenance:
-        question, limits = self.question, self.question.thresholds
-        parameters: dict[str, Any] = {
-            "gene": self.reading.gene,
-            "score": score,
-            **{str(side): list(genes.sources) for side, genes in question.sets.items()},
-            "higher_is_better": self.reading.higher_is_better,
-            "k": list(question.cutoffs),
-            "duplicates": self.reading.duplicates,
-            "min_positive_median": limits.positive_median,
-            "min_positive_recall": limits.positive_recall,
-            "max_negative_median": limits.negative_median,
-            "recall_k": limits.recall_label,
-            "confidence": question.confidence,
-            **({"match_on": self.match_on, "n_draws": self.n_draws} if self.match_on else {}),
-            **({"layers": self.weights} if self.weights else {}),
+                yield missing_controls(self._opened, ranks, criteria.members[side].everyone, side, summary)
+            if shortage := self._too_few_clusters(ranks, side, clusters):
+                yield Finding("few_clusters", shortage)
+            else:
+                yield from findings.median_findings(criteria, side, summary)
+        if positive := summaries.get("positive"):
+            yield from findings.below_chance(
+                positive, lambda: self._tail(ranks, "positive", clusters, higher=False), self._directions[score]
+            )
+        if len(summaries) == 2:
+            yield from findings.conflicts(ranks, criteria)
+        yield from findings.table_findings(ranks.scan, self._options.duplicates)
+
+    def record(self, **resolved: object) -> provenance.Provenance:
+        criteria, options = self.criteria, self._options
+        columns = {
+            "gene": self._opened.gene,
+            **{str(side): list(genes.sources) for side, genes in criteria.sets.items()},
+            "k": list(criteria.cutoffs),
+            "recall_k": criteria.recall_label,
+            "cluster": self._cluster,
+            "match_on": self._covariates,
+            "layers": self._weights or None,
         }
-        citations = {name: text for genes in question.sets.values() for name, text in genes.citations.items()}
-        seed = self.seed if self.match_on else None
-        return provenance.record(self.source, parameters, question.controls.inputs, seed=seed, citations=citations)
+        parameters = options.parameters(**columns | resolved)
+        citations = {name: text for genes in criteria.sets.values() for name, text in genes.citations.items()}
+        seed = options.seed if self._covariates else None
+        return provenance.record(
+            self._opened.source, parameters, criteria.controls.inputs, seed=seed, citations=citations
+        )

@@ -34,7 +34,8 @@ _PERCENTILE = "Percentile in the ranking (1 is best)"
 
 
 def _threshold(result: RankingValidation, name: str) -> float:
-    return next(check.threshold for check in result.checks if check.name == name)
+    """NaN, which draws nothing, for a check that was switched off."""
+    return next((check.threshold for check in result.checks if check.name == name), np.nan)
 
 
 def positions(figure: Figure, result: RankingValidation) -> None:
@@ -69,13 +70,12 @@ def recall(figure: Figure, result: RankingValidation) -> None:
     entries.append((axes.plot([0, 1], [0, 1], **GUIDE)[0], "Chance"))
     top = result.provenance.parameters["recall_k"]
     share = float(top[:-1]) / 100 if top.endswith("%") else min(int(top) / n, 1)
-    mark = axes.plot(
-        [share], [_threshold(result, "positive_recall")], "x", color=INK, markersize=7, markeredgewidth=1.5
-    )[0]
+    threshold = _threshold(result, "positive_recall")
+    mark = axes.plot([share], [threshold], "x", color=INK, markersize=7, markeredgewidth=1.5)[0]
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Top of the list", ylabel="Controls recovered")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    legend(axes, [*entries, (mark, f"Threshold at the top {top}")], loc="best")
+    legend(axes, entries + [(mark, f"Threshold at the top {top}")] * (threshold >= 0), loc="best")
 
 
 def sources(figure: Figure, result: RankingValidation) -> None:
@@ -99,11 +99,11 @@ def layers(figure: Figure, result: RankingValidation) -> None:
     )
     without = axes.plot([layer.without.median_percentile for _, layer in shown], rows, "o", color=BLUE)
     whole = axes.axvline(result.sides["positive"].median_percentile, color=GREY, linewidth=1)
-    threshold = axes.axvline(_threshold(result, "positive_median"), color=INK, linewidth=0.9, linestyle="--")
+    limit = _threshold(result, "positive_median")
+    threshold = axes.axvline(limit, color=INK, linewidth=0.9, linestyle="--")
     axes.set(xlim=(0, 1.02), xlabel="Median percentile of the positive controls")
-    legend_above(
-        figure, [(alone[0], "Alone"), (without[0], "Left out"), (whole, "Full score"), (threshold, "Threshold")], 4
-    )
+    entries = [(alone[0], "Alone"), (without[0], "Left out"), (whole, "Full score")]
+    legend_above(figure, entries + [(threshold, "Threshold")] * (limit >= 0), 4)
 
 
 def sensitivity(figure: Figure, result: RankingValidation) -> None:
@@ -139,14 +139,12 @@ def matched_null(figure: Figure, side: Side, summary: ControlSummary) -> None:
 
 
 def scores(figure: Figure, result: RankingComparison) -> None:
-    shown, entries = list(result.rankings.items())[:MOST_ROWS], {}
-    axes = row_axes(figure, [label(name) for name, _ in shown], len(result.rankings), 0.4)
-    for row, (_, ranking) in enumerate(shown):
-        for side, summary in ranking.sides.items():
-            place = row + (0 if len(ranking.sides) == 1 else -0.15 if side == "positive" else 0.15)
-            entries[side] = point_with_interval(
-                axes, place, summary.auc, summary.auc_interval, _COLORS[side], _MARKERS[side]
-            )
+    shown, entries = list(result.rankings)[:MOST_ROWS], {}
+    axes = row_axes(figure, [label(name) for name in shown], len(result.rankings), 0.4)
+    for side, aucs in result.shared_auc.items():
+        shift = 0 if len(result.shared_auc) == 1 else -0.15 if side == "positive" else 0.15
+        for row, auc in enumerate(map(aucs.__getitem__, shown)):
+            entries[side] = point_with_interval(axes, row + shift, auc.value, auc, _COLORS[side], _MARKERS[side])
     axes.axvline(0.5, **GUIDE)
-    axes.set(xlim=(0, 1), xlabel="AUC against all other genes")
+    axes.set(xlim=(0, 1), xlabel="AUC against the other shared genes")
     legend_above(figure, [(point, f"{side.capitalize()} controls") for side, point in entries.items()])

@@ -4,11 +4,14 @@ mod matched;
 mod pool;
 mod rank_sum;
 mod saddlepoint;
+mod sample;
 mod series;
 mod strata;
 #[cfg(test)]
 mod tests;
+mod untied;
 
-pub use matched::{Stratum, matched_medians};
+pub use matched::MatchedSets;
 pub use rank_sum::{RankSumNull, StratifiedNull, Tails};
-pub use strata::row_strata;
+pub use sample::sample_genes;
+pub use strata::{crossed_strata, row_strata};

@@ -128,6 +128,10 @@ impl Pool {
         pool
     }
 
+    pub fn is_untied(&self) -> bool {
+        matches!(self.runs[..], [Run { step: 2, .. }])
+    }
+
     /// Whether this many draws can have more than one sum.
     pub fn varies(&self, drawn: u64) -> bool {
         0 < drawn && drawn < self.size && self.reach > 0.25

@@ -1,13 +1,14 @@
 //! How often a random gene set has a rank sum as extreme as a given one: the permutation test, without permutations.
 //!
-//! Most sets lie where a series in four cumulants is right, which takes nanoseconds. The rest go to the saddlepoint. If
-//! most genes share one score the sum is too lumpy for either, so the number of members off that tie is summed over.
+//! Most sets lie where a series in four cumulants is right, which takes nanoseconds. Of the rest, small sets
+//! without ties have a closed form and the others go to the saddlepoint. If most genes share one score the sum is too
+//! lumpy for any of these, so the number of members off that tie is summed over.
 
 use statrs::function::factorial::ln_binomial;
 
 use super::pool::{Pool, Runs};
 use super::series::Cumulants;
-use super::{row_strata, saddlepoint};
+use super::{row_strata, saddlepoint, untied};
 use crate::memory::{collected, filled, with_capacity, zeroed};
 use crate::order::Standing;
 
@@ -83,12 +84,15 @@ fn one_pool(pool: &Pool, drawn: u64, sum: i64, hidden_tie: impl FnOnce() -> u64)
     }
     let mut cumulants = Cumulants::default();
     cumulants.add(pool, drawn);
-    match (cumulants.tails(sum), pool.parts.as_deref()) {
-        (Some(tails), _) => tails,
-        (None, Some(parts)) if is_lumpy(parts, drawn, cumulants.deviate(sum)) => {
-            by_parts(parts, drawn, sum, hidden_tie())
-        }
-        (None, _) => far_tails(&[(pool, drawn)], sum, &cumulants, hidden_tie()),
+    cumulants.tails(sum).unwrap_or_else(|| beyond_the_series(pool, drawn, sum, &cumulants, hidden_tie()))
+}
+
+#[inline(never)]
+fn beyond_the_series(pool: &Pool, drawn: u64, sum: i64, cumulants: &Cumulants, hidden_tie: u64) -> Tails {
+    match pool.parts.as_deref() {
+        Some(parts) if is_lumpy(parts, drawn, cumulants.deviate(sum)) => by_parts(parts, drawn, sum, hidden_tie),
+        _ => untied::tails(pool, drawn, sum, hidden_tie)
+            .unwrap_or_else(|| far_tails(&[(pool, drawn)], sum, cumulants, hidden_tie)),
     }
 }
 

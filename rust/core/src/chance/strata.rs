@@ -1,15 +1,19 @@
-//! Strata of genes with like numbers of rows. A gene's best score rises with its rows, so only such genes compare.
+//! Strata of about 25 genes that resemble one another, from which random sets are drawn.
 
 use foldhash::HashMap;
 
-use crate::memory::{Grow, collected};
+use crate::Result;
+use crate::column::{NumberType, Numbers};
+use crate::memory::{Grow, collected, zeroed};
+use crate::order::{Ties, percent_rank};
 
 const GENES_PER_STRATUM: u32 = 25;
 /// Under noise, a gene with this many times another's rows beats it 55% of the time. A stratum stays small rather than
 /// span more, or a few very long genes would be set against short ones.
 const WIDEST_RATIO: f64 = 1.2;
 
-/// Each gene's stratum, and the number of strata. Equal counts always share one. Genes without rows get `u32::MAX`.
+/// Strata by number of rows, since a gene's best score rises with it: each gene's stratum, and how many there are.
+/// Equal counts always share one. Genes without rows get `u32::MAX`.
 pub fn row_strata(n_rows: &[u32]) -> (Vec<u32>, u32) {
     const COMMON: usize = 4096;
     let (mut common, mut rare) = (vec![0u32; COMMON], HashMap::<u32, u32>::default());
@@ -34,4 +38,22 @@ pub fn row_strata(n_rows: &[u32]) -> (Vec<u32>, u32) {
     }
     common[0] = u32::MAX;
     (collected(n_rows.iter().map(|rows| *common.get(*rows as usize).unwrap_or_else(|| &rare[rows]))), n_strata)
+}
+
+/// Each gene's stratum, when the genes are cut into bands by `first` and each band into as many strata by `second`.
+/// Genes that tie in both share a stratum.
+pub fn crossed_strata(first: &Numbers, second: &Numbers) -> Result<Vec<u32>> {
+    let len = first.len_with(second)?;
+    let percentiles = |column: &Numbers| {
+        let mut out = zeroed(len);
+        percent_rank(column, Ties::Average, &mut out).map(|()| out)
+    };
+    let side = (len as u32 / GENES_PER_STRATUM).isqrt().max((len as u32 / 4).clamp(1, 2));
+    let part = |percentile: f64, parts: u32| ((percentile * f64::from(parts)) as u32).min(parts - 1);
+    let bands = collected(percentiles(first)?.into_iter().map(|percentile| part(percentile, side)));
+    let mut order = percentiles(second)?;
+    order.iter_mut().zip(&bands).for_each(|(within, &band)| *within = f64::from(band) + *within / 2.0);
+    let order = percentiles(&Numbers::owned("the strata", NumberType::F64, order.into(), None))?;
+    // Adding the band keeps a stratum from straddling two.
+    Ok(collected(order.into_iter().zip(bands).map(|(percentile, band)| band + part(percentile, side * side))))
 }
