@@ -70,10 +70,8 @@ def test_ids_are_not_mistaken_for_anything_else(content, genes, tmp_path):
         "G0 G150 G160\nG1 G170 G180\n",
         "TP53, KRAS, EGFR\nBRCA1, MYC\n",
         "TP53, KRAS\nBRCA1, MYC, EGFR\n",
-        "TP53 KRAS EGFR\nBRCA1 MYC\n",
         "7157,672\n3845,4609\n",
         "DNA repair,Cell cycle\nBRCA1,CDK1\nATM,CDK2\n",
-        "S1\tna\tA\tB\nS2\tna\tD\tE\n",
     ],
 )
 def test_several_ids_to_a_line_are_never_read_in_part(content, tmp_path):

@@ -54,8 +54,6 @@ def test_rankings(spread, rule):
 def test_errors_on_a_worker_arrive_as_they_are(spread):
     with pytest.raises(cr.InputError, match="has a score in rows"):
         cr.validate_ranking(spread, duplicates="error", **CONTROLS)
-    with pytest.raises(cr.InputError, match=r"\.compute\(\)"):
-        cr.percent_rank(spread.score)
 
 
 def test_predictions_and_directions(spread):

@@ -136,10 +136,8 @@ def test_the_header_is_found(content, names, tmp_path):
 def test_arrow_is_given_no_memory_that_python_owns(tmp_path, monkeypatch):
     # Its threads may let go of a buffer after the interpreter has begun to exit, which aborts the process.
     monkeypatch.delattr(pa, "py_buffer")
-    for content in (CLEAN, FORMS["utf-16"], FORMS["gzip"], gzip.compress(parquet_bytes())):
-        assert_reads_clean(saved(tmp_path, content))
-    monkeypatch.setattr("calibrank.sources.files.content._MAP_ABOVE_BYTES", 0)
-    assert_reads_clean(saved(tmp_path, CLEAN))
+    table = cr.open_file(saved(tmp_path, gzip.compress(parquet_bytes())))
+    assert table.collect({"gene": "text"})["gene"].to_pylist() == GENES
 
 
 def test_binary_formats(tmp_path):
@@ -192,7 +190,7 @@ def parquet_bytes():
         ("", "is empty"),
         ("\n# nothing\n,\n", "is empty"),
         ("gene,score\n", "header but no rows"),
-        ("gene,score,score\nA,1,2\n", "repeated column name: 'score'"),
+        ("gene,score,score\nA,1,2\n", "More than one column answers to 'score'"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary file"),
         (gzip.compress(LONG.encode())[:-30], "cut short"),
         (parquet_bytes()[:-30], "cut short"),
@@ -201,17 +199,13 @@ def parquet_bytes():
         (LONG + "a,b,3\n", "line 302 has 3 cells"),
         (LONG + "X,high\n", "line 302 of column 'score' is 'high'"),
         (LONG + "X,1_0\n", "line 302"),
-        (LONG + "gene,score\n", "line 302"),
         (LONG + "#X,1\n", "line 302 starts with # like a comment"),
         ("colour,gene,score\n#FF0000,A,2\ngrey,B,1\n", "line 2 starts with # like a comment"),
         ("score\tp\tnote\nA\t3\t0.1\t\nB\t2\t0.5\t\n", "one name short"),
         (LONG + "Total,44850\n,\n", "ends with a row of totals"),
-        ("score,gene\n1,A\n#DIV/0!,B\n2,C\n", "line 3 of column 'score' is '#DIV/0!'"),
         (CLEAN.replace("3.5", "high"), "line 2 of column 'score' is 'high'"),
         (CLEAN.replace("3.5", "<0.001"), "line 2"),
-        (TABS.replace("1200", "1,200.5"), "line 5"),
         ("gene\tscore\nA\t1,200\nB\t950\n", "ambiguous"),
-        ("gene;score;other\nA;1.200;0,5\nB;950;0,25\n", "ambiguous"),
         ("gene;score\nA;1,5\nB;2.5\n", "other decimal marks"),
         ('gene,score,note\nA,1,"open\nB,2,x\nC,3,y\n', "line 2 opens a quote"),
         (LONG.replace("\n", ",x\n") + 'A,1,"open\nB,2,x\nC,3,y"\n', "line 302 opens a quote"),

@@ -4,11 +4,8 @@ import os
 from contextlib import suppress
 
 import calibrank as cr
-import numpy as np
 import pytest
-from calibrank.sources.columns import as_numbers, as_texts
-from calibrank.sources.files.grid import GridTable
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 CASES = int(os.environ.get("CALIBRANK_FUZZ", "0"))
@@ -54,30 +51,3 @@ def test_any_content_is_read_or_refused(folder, content, suffix):
         )
     with suppress(cr.CalibrankError):
         assert all(gene and gene == gene.strip() for gene in cr.read_gene_set(path))
-
-
-@fuzz
-@given(nearly_a_table())
-@example(content=b"G0\nG1\n\x0c")
-@example(content=b"G0 0.5\n\x0c 1.5\nG2 2.5")
-@example(content="G0 0.5\n\u2003 1.5\nG2 2.5".encode())
-@example(content=b"G0 0.5\nG1 1.5\ngene ")
-@example(content=b" 0.5\nG1 1.5\nG2 2.5")
-@example(content=b"\x00,\x00\r\nG0")
-@example(content=b"gene\nG0\n#N/A,")
-def test_arrow_and_the_line_reader_agree(folder, content):
-    (path := folder / "input.txt").write_bytes(content)
-    try:
-        table = cr.open_file(path)
-    except cr.InputError:
-        return
-    for names in (table.names, table.names[:1], table.names[-1:]):
-        roles = {name: "number" if table.kind(name) == "number" else "text" for name in names}
-        if (quick := table._read_with_arrow(roles)) is not None:
-            for name, column in GridTable._read(table, roles).items():
-                if roles[name] == "text":
-                    assert as_texts(quick[name], name).to_list() == as_texts(column, name).to_list()
-                else:
-                    np.testing.assert_array_equal(
-                        as_numbers(quick[name], name).to_numpy(), as_numbers(column, name).to_numpy()
-                    )

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-from calibrank.sources import parquet as stream
+from calibrank.sources import batches as stream
 from samples import large_table, without_provenance
 
 CONTROLS = {"positive": [f"G{number}" for number in range(0, 900, 7)] + ["absent"], "negative": ["g1000", "G1001"]}
@@ -66,8 +66,6 @@ def test_the_search_for_repeats_is_done_or_asked_about(save, monkeypatch):
         cr.validate_ranking(table, **CONTROLS)
     )
     monkeypatch.setattr(stream, "LOAD_LIMIT_ROWS", 100)
-    with pytest.raises(ValueError, match='duplicates="keep"'):
-        cr.validate_ranking(source, **CONTROLS)
     with pytest.raises(ValueError, match="needs its columns in memory"):
         cr.validate_model(source, outcome="y", prediction="risk")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from stat import S_ISREG
@@ -15,7 +16,7 @@ from calibrank.base.errors import InputError
 _EAGER_HASH_BYTES = 1 << 24
 
 
-def shown_name(name: str) -> str:
+def _shown_name(name: str) -> str:
     """A file's name as text that can be written anywhere, even if its bytes are not UTF-8."""
     return os.fsencode(name).decode(errors="replace")
 
@@ -40,7 +41,7 @@ class InputFile(Mapping[str, str | None]):
 
         `folders` are those that were read as one table with this file in it.
         """
-        self.name = shown_name(name or ("standard input" if path is None else path.name))
+        self.name = _shown_name(name or ("standard input" if path is None else path.name))
         self.path = None if path is None else path.resolve()
         self.notes: list[str] = []
         """What its reader skipped or took as a header, in phrases such as "line 3 is the header". Reports show them."""
@@ -62,12 +63,22 @@ class InputFile(Mapping[str, str | None]):
         same_inode = self._inode in (None, (status.st_dev, status.st_ino))
         return same_inode and self._version == (status.st_size, status.st_mtime_ns)
 
-    def refuse_if_changed(self, descriptor: int | None = None) -> None:
-        """Raise unless the open file, or else the one at the path, is the one that was first seen, unchanged."""
-        if self.path is None or self._version is None:
-            return
-        if not self._is(self.path.stat() if descriptor is None else os.fstat(descriptor)):
-            raise InputError(f"{self.name} changed after it was opened. Run again when nothing is writing to it.")
+    @contextmanager
+    def unchanged(self, descriptor: int | None = None) -> Iterator[None]:
+        """A reading of the open file, or else of the path, that is refused unless it is of the file first seen."""
+
+        def check() -> None:
+            if self.path and not self._is(self.path.stat() if descriptor is None else os.fstat(descriptor)):
+                raise InputError(f"{self.name} changed after it was opened. Run again when nothing is writing to it.")
+
+        check()
+        try:
+            yield
+        except Exception:
+            # A change explains whatever else went wrong.
+            check()
+            raise
+        check()
 
     def covers(self, path: str | os.PathLike[str]) -> bool:
         """Whether writing to `path` would replace this file, by any name or link, or add to its folder's table."""
@@ -92,6 +103,11 @@ class InputFile(Mapping[str, str | None]):
                 return digest if self._is(os.fstat(file.fileno())) else None
         except OSError:
             return None
+
+    def __copy__(self) -> InputFile:
+        other = object.__new__(InputFile)
+        vars(other).update(vars(self))
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         # Another machine numbers its devices differently.

@@ -1,23 +1,39 @@
-"""Which columns of a table are the gene ids and the scores."""
+"""Opening a ranking: it and its controls settle what is in doubt about each other."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, islice
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from calibrank.base.errors import ColumnNotFoundError, InputError
-from calibrank.sources.columns import texts_in
+from calibrank.data.genes.controls import Controls
+from calibrank.data.genes.sets import GeneSet
+from calibrank.sources.columns import as_numbers, column_kind, is_column, library_of, texts_in
+from calibrank.sources.frames import ColumnMapping
 from calibrank.sources.open import open_source
-from calibrank.sources.source import Kind, Source, show_names
+from calibrank.sources.source import Kind, Role, Source, UndecodedColumnError, show_names
 
 if TYPE_CHECKING:
     from calibrank._core import Texts
     from calibrank.data.genes.aliases import AliasTable
-    from calibrank.data.genes.sets import GeneSet
 
 _FIRST_ROWS = 100_000
+_GLANCE_ROWS = 2_000
+_CELLS_AT_ONCE = 4_000_000
+_CONTROLS_TRIED = 5_000
+_USUAL_GENE_NAMES = ("gene_symbol", "gene", "symbol")
+_SAVED_INDEX = ("__index_level_", "__null_dask_index__", "Unnamed: ")
+
+
+class _NoDefaultColumnError(ColumnNotFoundError, InputError):
+    """Either a column is missing or an argument is, so callers may expect either kind of error."""
 
 
 @dataclass(frozen=True)
@@ -48,25 +64,116 @@ def open_ranking(
 
     `taken` are the names that the caller gave for other columns, such as the scores.
     """
-    source = open_source(table)
     if aliases is not None:
         from calibrank.data.genes.aliases import as_alias_table
 
         aliases = as_alias_table(aliases)
-    others = [found for name in taken if name is not None and (found := source.lookup(name))]
-    return OpenedRanking(source, gene_column(source, gene, others), list(sets), aliases)
+    named = [name for name in taken if name is not None]
+    source = _scores_by_gene(table, gene) or (_in_rank_order(table, gene) if is_column(table) else open_source(table))
+    if len(source.names) == 1 and source.inputs and not named:
+        source = _file_in_rank_order(source, sets, gene)
+    if isinstance(source, _RankOrder) and higher_is_better is False:
+        raise InputError(
+            "A list of genes without scores is read with the best first. Leave out higher_is_better=False "
+            "(--lower-is-better), and reverse the list if its best come last."
+        )
+    if gene is None:
+        gene = _gene_column(source, sets, aliases, [found for name in named if (found := source.lookup(name))])
+    gene = source.find(gene)
+    return OpenedRanking(source, gene, _settled(sets, source, gene, aliases), aliases)
 
 
-class _NoDefaultColumnError(ColumnNotFoundError, InputError):
-    """Either a column is missing or an argument is, so callers may expect either kind of error."""
+def settled(sets: Sequence[GeneSet], ids: Texts) -> list[GeneSet]:
+    """The sets, with those of their files' doubtful lines that are among `ids` taken as genes."""
+    return _settled(sets, ColumnMapping({"gene": ids}), "gene", None)
 
 
-def gene_column(table: Source, given: str | None, taken: Collection[str] = ()) -> str:
-    return table.find(given) if given is not None else _default(table, "gene", "text", taken)
+def _settled(sets: Sequence[GeneSet], source: Source, gene: str, aliases: AliasTable | None) -> list[GeneSet]:
+    doubts = [doubt for genes in sets for doubt in genes.doubts]
+    if not doubts:
+        return list(sets)
+    controls = Controls([GeneSet([name for doubt in doubts for name in doubt.ids.values()])], aliases)
+    # A plain heading is not worth another pass over a long table.
+    find = _matches if any(not doubt.is_heading for doubt in doubts) else _first_matches
+    matches = find(source, [gene], controls)[gene]
+    return [genes.settled(matches) for genes in sets]
+
+
+def _matches_in(controls: Controls, columns: Mapping[str, Any]) -> dict[str, dict[str, str]]:
+    """For each column, the id that it has for each control that it holds."""
+    found = {}
+    for name in columns:
+        ids = texts_in(columns, name)
+        rows = controls.matcher.resolve(ids, False)
+        (held,) = np.nonzero(rows >= 0)
+        matched = ids.take(rows[held].astype(np.uint32)).to_list()
+        found[name] = {controls.names[at]: gene or "" for at, gene in zip(held.tolist(), matched, strict=True)}
+    return found
+
+
+def _joined(first: dict[str, dict[str, str]], second: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    return {name: second[name] | first[name] for name in first}
+
+
+def _matches(source: Source, names: Sequence[str], controls: Controls) -> dict[str, dict[str, str]]:
+    if not names:
+        return {}
+    try:
+        batches = source.in_batches_under(_CELLS_AT_ONCE // len(names))
+        return batches.reduce(dict.fromkeys(names, "text"), partial(_matches_in, controls), _joined)
+    except UndecodedColumnError as error:
+        # Only the column that is chosen need be readable.
+        return {error.column: {}} | _matches(source, [name for name in names if name != error.column], controls)
+
+
+def _first_matches(source: Source, names: Sequence[str], controls: Controls) -> dict[str, dict[str, str]]:
+    return _matches_in(controls, source.head(dict.fromkeys(names, "text"), _GLANCE_ROWS))
+
+
+def _gene_column(source: Source, sets: Sequence[GeneSet], aliases: AliasTable | None, taken: list[str]) -> str:
+    """One with a usual name that matches anything, else the only one that holds the controls."""
+    usual = [found for name in _USUAL_GENE_NAMES if (found := source.lookup(name)) and found not in taken]
+    texts = [name for name in names_of_kind(source, "text", taken) if name not in usual]
+    numbers = list(_numeric_ids(source, [*taken, *usual]))
+    if len(usual) + len(texts) == 1 and not numbers:
+        return (usual or texts)[0]
+    listed = islice(chain.from_iterable(ids for genes in sets for ids in genes.sources.values()), _CONTROLS_TRIED)
+    other_ids = {name: others for genes in sets for name, others in genes.other_ids.items()}
+    controls = Controls([GeneSet(list(listed), other_ids=other_ids)], aliases)
+    if usual and _first_matches(source, usual[:1], controls)[usual[0]]:
+        return usual[0]
+    if holder := next((name for name, found in _matches(source, usual, controls).items() if found), None):
+        return holder
+    matches = _matches(source, [name for name in (*texts, *numbers) if source.is_unique(name)], controls)
+    # Any column of integers holds a few Entrez ids by chance, so text comes first.
+    for group in (texts, numbers):
+        if most := max((len(matches.get(name, ())) for name in group), default=0):
+            return _only("gene", [name for name in group if 2 * len(matches.get(name, ())) >= most], source)
+    return _only("gene", usual[:1] or texts or numbers, source)
+
+
+def _numeric_ids(source: Source, taken: Collection[str]) -> Iterator[str]:
+    """Columns that may hold Entrez ids: those with a heading of ids, or with none, unless they count the rows."""
+    names = [name for name in source.names[:20] if name not in taken and source.kind(name) != "text"]
+    if all(name.casefold().endswith("score") for name in names):
+        return
+    from calibrank.sources.files.cells import is_id_heading
+
+    for name in names:
+        if (is_id_heading(name) or name.startswith(("column_1", "index", *_SAVED_INDEX))) and source.is_unique(name):
+            roles: dict[str, Role] = {name: "text"}
+            ids = texts_in(source.head(roles, 100), name).distinct()
+            is_counter = bool(ids) and set(ids) in ({str(n + first) for n in range(len(ids))} for first in (0, 1))
+            if all(map(str.isdigit, ids)) and not (is_counter and not is_id_heading(name)):
+                yield name
 
 
 def score_column(table: Source, given: str | None, taken: Collection[str] = ()) -> str:
-    name = table.find(given) if given is not None else _default(table, "score", "number", taken)
+    if given is None:
+        usual = (found for name in ("composite_score", "score") if (found := table.lookup(name)) is not None)
+        name = next(usual, None) or _only("score", names_of_kind(table, "number", taken), table)
+    else:
+        name = table.find(given)
     if name in taken:
         raise InputError(
             f"Column {name!r} is wanted for its numbers, but already serves as ids or names. Choose another."
@@ -74,26 +181,59 @@ def score_column(table: Source, given: str | None, taken: Collection[str] = ()) 
     return name
 
 
+def gene_column(table: Source, given: str | None, taken: Collection[str] = ()) -> str:
+    return open_ranking(table, [], gene=given, taken=taken).gene
+
+
 def names_of_kind(table: Source, kind: Kind, taken: Collection[str]) -> list[str]:
     names = [name for name in table.names if name not in taken and table.kind(name) == kind]
-    # A saved pandas index may hold the genes, but never a score.
-    return [name for name in names if kind == "text" or not name.startswith(("__index_level_", "Unnamed: "))]
+    # A saved index may hold the genes, but never a score.
+    return [name for name in names if kind == "text" or not name.startswith(_SAVED_INDEX)]
 
 
-_USUAL_NAMES = {"gene": ("gene_symbol", ("gene", "symbol")), "score": ("composite_score", ("score",))}
-
-
-def _default(table: Source, argument: str, kind: Kind, taken: Collection[str]) -> str:
-    first_choice, usual = _USUAL_NAMES[argument]
-    if (found := table.lookup(first_choice)) is not None:
-        return found
-    candidates = [found for name in usual if (found := table.lookup(name)) is not None]
-    candidates = candidates or names_of_kind(table, kind, taken)
+def _only(argument: str, candidates: list[str], table: Source) -> str:
     if len(candidates) == 1:
         return candidates[0]
-    listed = (
-        f"The candidates are {show_names(candidates)}" if candidates else f"The columns are {show_names(table.names)}"
-    )
+    listed = f"candidates are {show_names(candidates)}" if candidates else f"columns are {show_names(table.names)}"
     raise _NoDefaultColumnError(
-        f"Cannot tell which column holds the {argument}s. Name it with {argument}= (--{argument}). {listed}."
+        f"Cannot tell which column holds the {argument}s. Name it with {argument}= (--{argument}). The {listed}."
     )
+
+
+def _scores_by_gene(table: Any, gene: str | None) -> Source | None:
+    if isinstance(table, Mapping) and table:
+        if not isinstance(next(iter(table.values())), Number | None):
+            return None
+        return ColumnMapping({gene or "gene": list(table), "score": as_numbers(list(table.values()), "the scores")})
+    if library_of(table) != "pandas" or not is_column(table) or column_kind(table) != "number":
+        return None
+    if type(getattr(table, "index", None)).__name__ in ("RangeIndex", "NoneType"):
+        raise InputError("A Series of scores must have the genes as its index. Or give a table with both as columns.")
+    frame = table.to_frame("score" if table.name is None or table.name in table.index.names else table.name)
+    return open_source(frame.rename_axis(gene or "gene") if table.index.names == [None] else frame)
+
+
+class _RankOrder(ColumnMapping):
+    """Genes without scores, with the best first."""
+
+
+def _in_rank_order(ids: Any, gene: str | None) -> _RankOrder:
+    kind = column_kind(ids)
+    values = as_numbers(ids, "the ranking").to_numpy() if kind == "number" else np.zeros(0)
+    if kind == "other" or (values % 1 > 0).any() or (isinstance(ids, list | tuple) and os.path.isfile(str(ids[0]))):  # noqa: PTH113
+        raise InputError(
+            "A ranking is a table, a path, scores by gene (a Series or a dict), or a list of genes with the best "
+            f"first. This {type(ids).__name__} holds no gene ids."
+        )
+    return _RankOrder({gene or "gene": ids, "order": np.arange(len(ids), 0, -1)})
+
+
+def _file_in_rank_order(table: Source, sets: Sequence[GeneSet], gene: str | None) -> Source:
+    from calibrank.data.genes.lists import ranked_list
+
+    ids = ranked_list(table, {name for genes in sets for name in genes})
+    if ids is None:
+        return table
+    ranking = _in_rank_order(ids, gene)
+    ranking.inputs, ranking.selection = table.inputs, table.selection
+    return ranking

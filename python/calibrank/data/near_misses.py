@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-from calibrank._core import Texts
+from calibrank import _core
+
+_MOST_SOUGHT = 1000
 
 
-def near_misses(missing: Sequence[str], ids: Texts) -> dict[str, str]:
-    """For those of `missing` that have one, the closest of `ids`. The closest pairs come first."""
-    distinct, found = ids.distinct(), {}
-    for control in missing[:20]:
-        pattern = re.compile(r"(?<![^\W_])" + r"[\W_]*".join(re.findall(r"[^\W_]+", control)) + r"(?![^\W_])", re.I)
-        if closest := next((gene for gene in distinct if gene != control and pattern.search(gene)), None):
-            found[control] = closest
-    return found
+def near_misses(missing: Sequence[str], ids: _core.Texts) -> dict[str, str]:
+    """For those of `missing` that have one, the closest of `ids`. The closest pairs come first.
+
+    An id is close if only its punctuation differs, if one of the two holds the other, or if a letter has slipped.
+    """
+    return {missing[index]: closest for index, closest in _core.near_misses(missing[:_MOST_SOUGHT], ids)}

@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-def arrow_array(values: NDArray[Any] | Sequence[str | None]) -> pa.Array:
-    """A numeric or bool ndarray, or a list of text, as an Arrow array. NaN stays NaN."""
+def arrow_array(values: NDArray[Any] | Sequence[str | None], missing: NDArray[np.bool_] | None = None) -> pa.Array:
+    """A list of text, or a numeric or bool ndarray whose nulls are `missing`, as an Arrow array. NaN stays NaN."""
     import pyarrow as pa
 
     if isinstance(values, np.ndarray):
         data = np.packbits(values, bitorder="little") if values.dtype.kind == "b" else np.ascontiguousarray(values)
-        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
+        present = None if missing is None else pa.py_buffer(np.packbits(~missing, bitorder="little"))
+        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [present, pa.py_buffer(data)])
     encoded = [(value or "").encode() for value in values]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
     valid = np.packbits(np.array([value is not None for value in values], dtype=np.bool_), bitorder="little")

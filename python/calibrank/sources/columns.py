@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set, Sized
 from functools import lru_cache
 from numbers import Integral, Number
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from calibrank._core import Numbers, Texts
 from calibrank.base.errors import InputError
-from calibrank.sources.source import Kind, arrow_kind
+from calibrank.sources.source import Kind, Source, arrow_kind
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -36,7 +36,19 @@ def _library_of_type(value_type: type) -> str:
 @lru_cache
 def _is_table_type(value_type: type) -> bool:
     """Asked of the type, and once, since polars takes microseconds to say that it lacks an attribute."""
-    return hasattr(value_type, "columns")
+    return hasattr(value_type, "columns") and value_type.__name__ not in ("Series", "Index")
+
+
+def is_table(value: object) -> bool:
+    """Whether a value is a frame or an opened file, rather than a column or a mapping."""
+    kind: type = type(value)
+    return isinstance(value, Source) or _is_table_type(kind)
+
+
+def is_column(value: object) -> bool:
+    if isinstance(value, list | tuple | np.ndarray):
+        return True
+    return bool(library_of(value)) and isinstance(value, Sized) and not is_table(value)
 
 
 def as_numbers(column: Any, name: str) -> Numbers:
@@ -131,6 +143,10 @@ def is_bool(column: Any) -> bool:
 
 
 def column_kind(column: Any) -> Kind:
+    if isinstance(column, Numbers | Texts):
+        return "number" if isinstance(column, Numbers) else "text"
+    if type(column) is list and column and type(column[0]) is str:
+        return "text"
     values, _ = _unwrap(column, "the column")
     if not isinstance(values, np.ndarray):
         return arrow_kind(_to_arrow(values, "the column").type)
@@ -146,12 +162,10 @@ def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
     if not isinstance(column, np.ndarray):
         kind: type = type(column)
         library = _library_of_type(kind)
-        if library == "dask":
-            raise InputError(
-                f"{name} is a Dask collection, which this function cannot take. Call .compute() on it first."
-            )
         if _is_table_type(kind):
             raise InputError(f"{name} must be one column, not a table. Select the column first.")
+        if library == "dask":
+            return _unwrap(column.compute(), name)
         if library == "pandas":
             return _unwrap_pandas(column, name)
         if library == "polars" and type(column.dtype).__name__ == "Object":
@@ -159,6 +173,8 @@ def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
         if hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__"):
             return column, None
         column = _to_numpy(column, name)
+    if column.shape[1:] == (1,):
+        column = (np.asarray(column) if isinstance(column, np.matrix) else column)[:, 0]
     if column.ndim != 1:
         hint = " For predict_proba(X), pass predict_proba(X)[:, 1]." if column.shape[1:] == (2,) else ""
         raise InputError(f"{name} must be one-dimensional, but has shape {column.shape}.{hint}")
@@ -192,6 +208,8 @@ def _to_numpy(column: Any, name: str) -> NDArray[Any]:
     if len(kinds) == 1 and kinds <= {bool, np.bool_, np.float16, np.float32, np.float64}:
         return np.array(column)
     if kinds & {list, tuple, np.ndarray}:
+        if kinds <= {list, tuple, np.ndarray} and all(np.shape(row) == (1,) for row in column):
+            return _to_numpy([row[0] for row in column], name)
         raise InputError(f"{name} must be one-dimensional, but holds nested lists.")
     return np.fromiter(column, dtype=object, count=len(column))
 

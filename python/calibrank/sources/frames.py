@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 _POLARS_TEXT = ("String", "Categorical", "Enum")
 
 
+def refuse_unequal(lengths: Mapping[str, int]) -> None:
+    if len(set(lengths.values())) > 1:
+        shown = ", ".join(f"{name!r} has {length:,}" for name, length in lengths.items())
+        raise InputError(f"The columns must have the same number of rows, but {shown}.")
+
+
 class ColumnMapping(Source):
     def __init__(self, columns: Mapping[Any, Any]) -> None:
         self._columns = {str(name): column for name, column in columns.items()}
@@ -27,10 +34,7 @@ class ColumnMapping(Source):
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
         columns = {name: self._columns[name] for name in roles}
-        lengths = {name: len(column) for name, column in columns.items() if hasattr(column, "__len__")}
-        if len(set(lengths.values())) > 1:
-            shown = ", ".join(f"{name!r} has {length:,}" for name, length in lengths.items())
-            raise InputError(f"The columns must have the same number of rows, but {shown}.")
+        refuse_unequal({name: len(column) for name, column in columns.items() if isinstance(column, Sized)})
         refuse_misaligned({f"column {name!r}": column for name, column in columns.items()})
         return columns
 
@@ -111,6 +115,9 @@ class PolarsFrame(Source):
             return {name: everything[name] for name in roles}
         return {name: frame.get_column(name) for name in roles}
 
+    def head(self, roles: Mapping[str, Role], rows: int) -> dict[str, Any]:
+        return PolarsFrame(self._frame.head(rows)).collect(roles) if self._lazy else super().head(roles, rows)
+
     def like(self, table: pa.Table) -> Any:
         import polars as pl
 
@@ -133,18 +140,28 @@ def quoted_name(name: str) -> str:
 
 
 class DuckDBRelation(Source):
-    def __init__(self, relation: Any, connection: Any = None) -> None:
-        """`connection`, if given, is kept open for as long as the table lives."""
-        self._relation, self._connection = relation, connection
+    def __init__(self, relation: Any) -> None:
+        self._relation = relation
         self.names = list(relation.columns)
 
-    def _fetch(self, relation: Any) -> ArrowTable:
+    @contextmanager
+    def reading(self) -> Iterator[None]:
         import duckdb
 
         try:
-            return ArrowTable(relation.to_arrow_table())
-        except duckdb.Error as error:
+            yield
+        except (duckdb.Error, RuntimeError, OSError) as error:
+            # DuckDB catches Ctrl-C, and reports it as a failure of the query.
+            if isinstance(error, duckdb.InterruptException) or isinstance(error.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
             raise InputError(f"DuckDB cannot read the table: {error}") from error
+
+    def _fetch(self, relation: Any) -> ArrowTable:
+        with self.reading():
+            return ArrowTable(relation.to_arrow_table())
+
+    def _select(self, names: Iterable[str]) -> Any:
+        return self._relation.project(", ".join(map(quoted_name, names)))
 
     @cached_property
     def _empty(self) -> ArrowTable:
@@ -154,9 +171,12 @@ class DuckDBRelation(Source):
         return self._empty.kind(name)
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        return self._fetch(self._relation.project(", ".join(map(quoted_name, roles)))).collect(roles)
+        return self._fetch(self._select(roles)).collect(roles)
+
+    def head(self, roles: Mapping[str, Role], rows: int) -> dict[str, Any]:
+        return self._fetch(self._select(roles).limit(rows)).collect(roles)
 
     def like(self, table: pa.Table) -> Any:
         import duckdb
 
-        return super().like(table) if self.inputs else duckdb.from_arrow(super().like(table))
+        return duckdb.from_arrow(super().like(table))

@@ -21,6 +21,10 @@ def open_source(source: Any) -> Source:
 
         return open_file(source)
     if isinstance(source, Mapping):
+        if source and all(library_of(column) == "dask" for column in source.values()):
+            from calibrank.sources.dask import DaskTable, frame_of
+
+            return DaskTable(frame_of({str(name): column for name, column in source.items()}))
         return ColumnMapping(source)
     library, name = library_of(source), type(source).__name__
     if library == "pandas" and hasattr(source, "columns"):

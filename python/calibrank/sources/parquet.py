@@ -1,180 +1,192 @@
-"""Parquet files, folders of them and Arrow datasets: read whole when small, streamed in batches when large."""
+"""Parquet files, alone or as the parts of one table, and Arrow datasets."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from copy import copy
-from functools import cached_property, partial, reduce
-from itertools import chain, islice, takewhile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from calibrank import _core
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from calibrank.base.errors import InputError
-from calibrank.base.progress import show_progress
-from calibrank.sources.frames import ArrowTable
-from calibrank.sources.source import LOAD_LIMIT_ROWS, Kind, Role, Source, T
+from calibrank.sources.batches import BatchedSource, Piece, grouped, in_turn
+from calibrank.sources.build import arrow_array
+from calibrank.sources.source import Kind, Role, arrow_kind
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from collections.abc import Generator
 
-BATCH_ROWS = 1 << 20
-STREAM_ABOVE_ROWS = 4_000_000
-"""Smaller tables are read whole, which is quicker."""
+    from calibrank.sources.files.content import FileContent
 
-Piece = Callable[[], Iterable["pa.RecordBatch"]]
+# A text that is spelt out takes at least this much, so a column that takes less is held as a dictionary and codes.
+_PLAIN_BYTES = 5
+_DICTIONARY_ABOVE_ROWS = 100_000
 
 
-class StreamableTable(Source):
-    schema: pa.Schema
-    n_rows: int
-    _batches_together = 1
+@dataclass
+class ParquetPart:
+    """One file. `pyarrow.dataset` could read it too, but importing that imports pandas."""
 
-    @abstractmethod
-    def _read_whole(self, names: list[str]) -> pa.Table: ...
-
-    @abstractmethod
-    def _pieces(self, names: list[str]) -> list[Piece]:
-        """Parts that can be read side by side, each as a series of batches."""
-
-    @property
-    def streamed(self) -> bool:  # type: ignore[override]
-        # With only a few batches to a table, the threads would hold most of it at once anyway.
-        few_batches = self.n_rows <= min(4 * self._batches_together * BATCH_ROWS, LOAD_LIMIT_ROWS)
-        return self.n_rows > STREAM_ABOVE_ROWS and not (few_batches and self._batches_together > 1)
+    content: FileContent
+    keys: Mapping[str, str | None] = field(default_factory=dict)
+    """The columns that its folders' names give it."""
 
     @cached_property
-    def _empty(self) -> ArrowTable:
-        import pyarrow as pa
+    def footer(self) -> tuple[pq.FileMetaData, pa.Schema]:
+        with self.content.open() as handle:
+            file = pq.ParquetFile(handle)
+            return file.metadata, file.schema_arrow
 
-        return ArrowTable(pa.Table.from_batches([], self.schema))
+    def __getstate__(self) -> dict[str, Any]:
+        # The footer grows with the file, and would go with each of its pieces.
+        return {"content": self.content, "keys": self.keys}
+
+    def batches(self, groups: list[int], schema: pa.Schema, rows: int, alone: bool) -> Generator[pa.Table]:
+        """Some row groups, with the columns and types of `schema`. `alone` allows a thread for each column."""
+        metadata, own = self.footer
+        stored = set(own.names) - self.keys.keys()
+        names = [name for name in schema.names if name in stored]
+        coded = [name for name in names if pa.types.is_dictionary(schema.field(name).type)]
+        n_rows = sum(metadata.row_group(group).num_rows for group in groups)
+        with self.content.open() as handle:
+            # A row group that is much larger than a batch is read through a buffer, and any other at once.
+            is_large = n_rows > 2 * rows
+            options = {"pre_buffer": False, "buffer_size": is_large << 20, "read_dictionary": coded}
+            file = pq.ParquetFile(handle, metadata=metadata, **options)
+            if is_large and names:
+                for batch in file.iter_batches(rows, groups, names, use_threads=alone):
+                    yield self._conformed(pa.Table.from_batches([batch]), len(batch), schema)
+            else:
+                yield self._conformed(file.read_row_groups(groups, names, use_threads=alone), n_rows, schema)
+
+    def _conformed(self, table: pa.Table, n_rows: int, schema: pa.Schema) -> pa.Table:
+        if table.schema.equals(schema):
+            return table
+
+        def column(name: str, wanted: pa.DataType) -> Any:
+            if (key := self.keys.get(name)) is not None:
+                value = arrow_array([key]).cast(wanted.value_type if pa.types.is_dictionary(wanted) else wanted)
+                codes = arrow_array(np.zeros(n_rows, np.int32))
+                return pa.DictionaryArray.from_arrays(codes, value, safe=False).cast(wanted)
+            if table.schema.get_field_index(name) < 0:
+                return pa.nulls(n_rows, wanted)
+            return table[name] if table[name].type == wanted else table[name].cast(wanted)
+
+        return pa.Table.from_arrays([column(item.name, item.type) for item in schema], names=schema.names)
+
+
+class ParquetTable(BatchedSource):
+    def __init__(self, parts: Sequence[ParquetPart], name: str) -> None:
+        self.parts = parts
+        # polars stores a folder's key in the files too, and then with its type.
+        keys = [key for part in parts for key in part.keys]
+        try:
+            schemas = [part.footer[1] for part in parts]
+            same = all(schema.equals(schemas[0]) for schema in schemas)
+            stored = schemas[0] if same else pa.unify_schemas(schemas, promote_options="permissive")
+        except pa.ArrowTypeError as error:
+            raise InputError(f"The files in {name} are not parts of one table: {error}.") from error
+        self._types = dict(zip(stored.names, stored.types, strict=True))
+        self._keys = [key for key in dict.fromkeys(keys) if key not in self._types]
+        for part in parts:
+            part.keys = {key: value for key, value in part.keys.items() if key not in part.footer[1].names}
+        self.names = [*stored.names, *self._keys]
+        self.n_rows = sum(part.footer[0].num_rows for part in parts)
 
     def kind(self, name: str) -> Kind:
-        return self._empty.kind(name)
+        return arrow_kind(self._types[name]) if name in self._types else "text"
 
-    def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        if self.n_rows > LOAD_LIMIT_ROWS:
-            raise InputError(
-                f"The table has {self.n_rows:,} rows, and this needs its columns in memory, for which the limit is "
-                f"{LOAD_LIMIT_ROWS:,}. Load it yourself if it fits, or use one of the functions that stream."
-            )
-        with self.reading():
-            return ArrowTable(self._read_whole(list(roles))).collect(roles)
+    def _type(self, name: str, role: Role) -> pa.DataType:
+        coded = pa.dictionary(pa.int32(), pa.string())
+        if name in self._keys:
+            return coded if role == "text" else self._type_of_key(name, role) or coded
+        stored = self._types[name]
+        if self.n_rows <= _DICTIONARY_ABOVE_ROWS or pa.types.is_dictionary(stored) or arrow_kind(stored) != "text":
+            return stored
+        return coded if self._is_coded(name) else stored
 
-    def for_repeats(self, gene: str, score: str) -> None:
-        if self.n_rows > LOAD_LIMIT_ROWS:
-            raise InputError(
-                f"The table has {self.n_rows:,} rows, too many to search for repeated ids in memory. If the ids are "
-                'unique, say so with duplicates="keep" (--duplicates keep). If not, pass a Dask frame (--scheduler).'
-            )
-
-    def in_batches_of(self, rows: int) -> Source:
-        table = copy(self)
-        table._batches_together = max(rows // BATCH_ROWS, 1)
-        return table
-
-    def _reduce_batches(
-        self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
-    ) -> T:
-        import pyarrow as pa
-
-        nothing = job(self._empty.collect(roles))
-
-        def run(piece: Piece) -> T:
-            batches = map(pa.Table.from_batches, _groups(piece(), self._batches_together))
-            return reduce(merge, (job(ArrowTable(batch).collect(roles)) for batch in batches), nothing)
-
-        with self.reading():
-            pieces = [partial(_in_turn, group) for group in _groups(self._pieces(list(roles)), self._batches_together)]
+    def _type_of_key(self, name: str, role: Role) -> pa.DataType | None:
+        """A key is text, so that 008 is not 8, unless numbers are wanted."""
+        values = arrow_array(list({part.keys.get(name) for part in self.parts}))
+        for number_type in (pa.float64(), pa.bool_()):
             try:
-                return reduce(merge, show_progress(_side_by_side(run, pieces), len(pieces), "Reading"), nothing)
-            except InputError as error:
-                raise InputError(f"In one batch of the table (rows are counted within it): {error}") from error
+                return values.cast(number_type).type
+            except pa.ArrowInvalid:
+                continue
+        return None
+
+    def _is_coded(self, name: str) -> bool:
+        metadata = max((part.footer[0] for part in self.parts), key=lambda metadata: metadata.num_rows)
+        group = metadata.row_group(0)
+        chunks = (group.column(place) for place in range(group.num_columns))
+        chunk = next((chunk for chunk in chunks if chunk.path_in_schema == name), None)
+        return bool(
+            chunk and chunk.has_dictionary_page and chunk.total_uncompressed_size < _PLAIN_BYTES * group.num_rows
+        )
+
+    @cached_property
+    def _row_groups(self) -> list[tuple[tuple[int, int], int]]:
+        return [
+            ((number, group), part.footer[0].row_group(group).num_rows)
+            for number, part in enumerate(self.parts)
+            for group in range(part.footer[0].num_row_groups)
+        ]
+
+    def _pieces(self, roles: Mapping[str, Role], rows: int) -> list[Piece]:
+        schema = pa.schema([(name, self._type(self.find(name), role)) for name, role in roles.items()])
+        groups = grouped(self._row_groups, rows)
+
+        def piece(group: list[tuple[int, int]]) -> Piece:
+            by_file = (
+                (self.parts[number], list(map(itemgetter(1), own))) for number, own in groupby(group, itemgetter(0))
+            )
+            return partial(
+                in_turn, [partial(part.batches, own, schema, rows, len(groups) == 1) for part, own in by_file], rows
+            )
+
+        return list(map(piece, groups)) or [partial(_no_rows, schema)]
 
 
-def _groups(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
+def _no_rows(schema: pa.Schema) -> Generator[pa.Table]:
+    yield pa.Table.from_batches([], schema)
 
 
-def _in_turn(pieces: list[Piece]) -> Iterator[pa.RecordBatch]:
-    return chain.from_iterable(piece() for piece in pieces)
-
-
-def _side_by_side(run: Callable[[Piece], T], pieces: Sequence[Piece]) -> Iterator[T]:
-    """The results in order, with only a few pieces under way at a time."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-    from threading import Event
-
-    threads, stopped = _core.thread_count(), Event()
-
-    def until_stopped(piece: Piece) -> Iterable[pa.RecordBatch]:
-        return takewhile(lambda _: not stopped.is_set(), piece())
-
-    with ThreadPoolExecutor(threads) as pool:
-        under_way: deque[Future[T]] = deque()
-        try:
-            for piece in pieces:
-                under_way.append(pool.submit(run, partial(until_stopped, piece)))
-                if len(under_way) > threads:
-                    yield under_way.popleft().result()
-            yield from (future.result() for future in under_way)
-        finally:
-            stopped.set()
-
-
-class ParquetFileTable(StreamableTable):
-    """One Parquet file. `pyarrow.dataset` could read it too, but importing that imports pandas."""
-
-    def __init__(self, open_content: Callable[[], pa.NativeFile]) -> None:
-        import pyarrow.parquet as pq
-
-        self._open_content = open_content
-        with open_content() as source:
-            file = pq.ParquetFile(source)
-        self._metadata, self.schema = file.metadata, file.schema_arrow
-        self.names, self.n_rows = self.schema.names, self._metadata.num_rows
-
-    def _read_whole(self, names: list[str]) -> pa.Table:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        # pyarrow gives each column one thread, which leaves cores idle when there are few columns.
-        if self.n_rows > BATCH_ROWS and len(pieces := self._pieces(names)) > len(names):
-            parts = _side_by_side(lambda piece: list(piece()), pieces)
-            return pa.Table.from_batches(chain.from_iterable(parts))
-        with self._open_content() as source:
-            return pq.ParquetFile(source, metadata=self._metadata, pre_buffer=False).read(names)
-
-    def _pieces(self, names: list[str]) -> list[Piece]:
-        import pyarrow.parquet as pq
-
-        def batches(groups: list[int]) -> Iterator[pa.RecordBatch]:
-            with self._open_content() as source:
-                file = pq.ParquetFile(source, metadata=self._metadata, pre_buffer=False, buffer_size=1 << 20)
-                yield from file.iter_batches(BATCH_ROWS, groups, names, use_threads=False)
-
-        n_groups = self._metadata.num_row_groups
-        step = max(BATCH_ROWS * n_groups // self.n_rows, 1)
-        return [partial(batches, list(range(at, min(at + step, n_groups)))) for at in range(0, n_groups, step)]
-
-
-class DatasetTable(StreamableTable):
+class DatasetTable(BatchedSource):
     def __init__(self, dataset: Any) -> None:
-        self._dataset, self.schema = dataset, dataset.schema
-        self.names, self.n_rows = self.schema.names, dataset.count_rows()
+        self._dataset = dataset
+        self.names, self.n_rows = dataset.schema.names, dataset.count_rows()
 
-    def _read_whole(self, names: list[str]) -> pa.Table:
-        return self._dataset.to_table(columns=names)
+    def kind(self, name: str) -> Kind:
+        return arrow_kind(self._dataset.schema.field(name).type)
 
-    def _pieces(self, names: list[str]) -> list[Piece]:
-        options = {"columns": names, "batch_size": BATCH_ROWS, "batch_readahead": 1, "fragment_readahead": 1}
+    def _pieces(self, roles: Mapping[str, Role], rows: int) -> list[Piece]:
+        import pyarrow.dataset as ds
+
+        whole = self._dataset.schema
+        schema = pa.schema([whole.field(name) for name in roles])
+
+        def scan(part: Any, **options: Any) -> Generator[pa.Table]:
+            yield from _no_rows(schema)
+            for batch in part.to_batches(columns=list(roles), batch_size=rows, batch_readahead=1, **options):
+                yield pa.Table.from_batches([batch])
+
         try:
             fragments = list(self._dataset.get_fragments())
         except ValueError:
             # A filtered dataset does not give out its fragments.
-            return [partial(self._dataset.to_batches, **options)]
+            fragments = []
+        if not fragments:
+            return [partial(in_turn, [partial(scan, self._dataset, fragment_readahead=1)], rows)]
         # A scan reads ahead without waiting for its consumer, so each is kept to one row group.
-        parts = [part for whole in fragments for part in getattr(whole, "split_by_row_group", partial(list, [whole]))()]
-        return [partial(part.to_batches, schema=self.schema, use_threads=False, **options) for part in parts]
+        parts = [
+            part
+            for file in fragments
+            for part in (file.split_by_row_group() if isinstance(file, ds.ParquetFileFragment) else [file])
+        ] or fragments
+        scans = [(partial(scan, part, schema=whole, use_threads=False), self.n_rows // len(parts)) for part in parts]
+        return [partial(in_turn, group, rows) for group in grouped(scans, rows)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from calibrank.base.errors import ColumnNotFoundError, InputError
 from calibrank.sources.build import decoded
@@ -35,9 +36,27 @@ class Outcome:
 
 Role = Literal["number", "text", "any"] | Outcome
 
+
+class Sifted(Protocol):
+    @property
+    def lines(self) -> Any:
+        """A buffer of the lines that are left."""
+
+
+Sieve = Callable[[Any, str, list[str]], Sifted | None]
+"""Thins a buffer of whole lines, given the separator and the columns' names. None keeps them all."""
+
 LOAD_LIMIT_ROWS = 200_000_000
 """The most rows that are loaded for work that cannot be streamed."""
 _MOST_NAMES_SHOWN = 30
+
+
+class UndecodedColumnError(InputError):
+    """A column of a text file is not UTF-8."""
+
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
 
 
 def show_names(names: Sequence[str]) -> str:
@@ -64,15 +83,15 @@ def arrow_kind(data_type: pa.DataType) -> Kind:
 
 @contextmanager
 def reading_file(name: str) -> Iterator[None]:
-    import pyarrow as pa
-
     try:
         yield
-    except (OSError, pa.ArrowException) as error:
-        if isinstance(error, MemoryError):
+    except Exception as error:
+        import pyarrow as pa
+
+        if isinstance(error, MemoryError) or not isinstance(error, OSError | pa.ArrowException):
             raise
-        denied = isinstance(error, PermissionError | FileNotFoundError)
-        cause = f"{error.strerror}." if denied else f"it is damaged or cut short ({str(error).strip()})."
+        denied = isinstance(error, PermissionError | FileNotFoundError | NotADirectoryError) and error.errno
+        cause = f"{os.strerror(denied)}." if denied else f"it is damaged or cut short ({str(error).strip()})."
         raise InputError(f"Cannot read {name}: {cause}") from error
 
 
@@ -80,7 +99,7 @@ class Source(ABC):
     """Named columns that are only touched when they are read."""
 
     names: list[str]
-    """Column names in order. A frame may repeat one; `find` then refuses it."""
+    """Column names in order. One may repeat; `find` then refuses it."""
 
     inputs: tuple[InputFile, ...] = ()
     """The files behind the table; empty for one in memory."""
@@ -90,6 +109,9 @@ class Source(ABC):
 
     streamed = False
     """Whether `reduce` takes the table in several batches. If not, `collect` costs no more."""
+
+    distributed = False
+    """Whether the batches lie on other machines, so that results should stay small and `partitioned_by` works."""
 
     @abstractmethod
     def kind(self, name: str) -> Kind:
@@ -152,9 +174,16 @@ class Source(ABC):
         """This table, with batches of about `rows` if they would be smaller: for a job that is costly to set up."""
         return self
 
+    def in_batches_under(self, rows: int) -> Source:
+        """This table, streamed in batches of no more than about `rows` if it is a file: for a job on many columns."""
+        return self
+
     def for_repeats(self, gene: str, score: str) -> Source | None:
-        """This table, arranged so that `reduce` finds all rows with one id in one batch, if it can be."""
-        return None
+        return self.partitioned_by(gene, [gene, score])
+
+    def sieved(self, sieve: Sieve) -> Source:
+        """This table, in which `reduce` may skip the lines of text that `sieve` drops, without parsing them."""
+        return self
 
     def reading(self) -> AbstractContextManager[None]:
         """A context in which a library's failure to read this table becomes an error that names its file."""
@@ -168,12 +197,23 @@ class Source(ABC):
     def _name_counts(self) -> Counter[str]:
         return Counter(self.names)
 
+    def is_unique(self, name: str) -> bool:
+        return self._name_counts[name] == 1
+
+    @cached_property
+    def _loose_names(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.names:
+            names.setdefault(_as_words(name.strip()), []).append(name)
+        return names
+
     def lookup(self, name: str) -> str | None:
         """The exact name of the column meant by `name`, ignoring case, outer spaces and underscores if need be."""
         name = str(name)
         matches = [name] * self._name_counts[name]
-        for loosen in (str.casefold, _as_words):
-            matches = matches or [known for known in self.names if loosen(known.strip()) == loosen(name.strip())]
+        if not matches:
+            loose = self._loose_names.get(_as_words(name.strip()), [])
+            matches = [known for known in loose if known.strip().casefold() == name.strip().casefold()] or loose
         if len(matches) > 1:
             raise InputError(f"More than one column answers to {name!r}: {show_names(matches)}. Rename all but one.")
         return matches[0] if matches else None

@@ -91,16 +91,21 @@ def _read_names(source: Source) -> list[list[list[str]]]:
         for row, symbol in enumerate(cells[headings[0][0]])
         if symbol and "withdrawn" not in f"{symbol} {status and cells[status][row]}".lower()
     ]
+    # BioMart gives a gene a row for each of its aliases.
+    genes = {
+        symbol: number for number, symbol in enumerate(dict.fromkeys(cells[headings[0][0]][row] for row in current))
+    }
+    owners = [genes[cells[headings[0][0]][row]] for row in current]
     tiers = []
     for tier in headings:
-        names: list[list[str]] = [[] for _ in current]
+        names: list[list[str]] = [[] for _ in genes]
         for heading in tier:
             # A bare HGNC number would be mistaken for an Entrez id.
             prefix, column = "HGNC:" if heading.strip().lower().startswith("hgnc") else "", cells[heading]
-            for gene_names, row in zip(names, current, strict=True):
+            for gene, row in zip(owners, current, strict=True):
                 if (cell := column[row]) and cell not in _core.NO_ID_MARKS:
-                    gene_names += [prefix + name.removeprefix(prefix) for name in _split(cell)]
-        tiers.append(names)
+                    names[gene] += [prefix + name.removeprefix(prefix) for name in _split(cell)]
+        tiers.append(names if len(genes) == len(current) else [list(dict.fromkeys(own)) for own in names])
     return tiers
 
 

@@ -1,105 +1,83 @@
-"""Gene sets from files: a list, a table's column, or one of GSEA's formats."""
+"""Gene sets from files: a list, a table, a sheet, or a collection of sets."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
-from calibrank import _core
+from calibrank._core import is_comment
 from calibrank.base.errors import InputError
-from calibrank.data.genes.gsea import READERS
-from calibrank.data.genes.sets import GeneSet, combine
-from calibrank.sources.columns import texts_in
+from calibrank.data.genes import gsea
+from calibrank.data.genes.lists import read_list
+from calibrank.data.genes.sets import GeneSet
+from calibrank.data.genes.tables import read_table
 from calibrank.sources.files import open_file
-from calibrank.sources.files.cells import is_id_heading, looks_like_id
 from calibrank.sources.files.content import FileContent
-from calibrank.sources.files.grid import GridTable
-from calibrank.sources.source import Source, reading_file, show_names
-
-_PREFERRED_COLUMNS = ("gene_symbol", "symbol", "approved_symbol", "hgnc_symbol", "gene", "gene_name")
-_STYLES = {"number": r"\d+", "accession": r"(?:ENS[A-Z]+|[NX][MRP]_|HGNC:|MGI:)(?=\d).*"}
+from calibrank.sources.files.delimited import DelimitedTable
+from calibrank.sources.files.formats import SeveralPartsError, format_of, open_content
+from calibrank.sources.files.lines import Dialect, all_rows, read_head, usual_width
+from calibrank.sources.source import reading_file, show_names
 
 
 def read_gene_set(path: str | os.PathLike[str], part: str | None = None, *, sheet: str | None = None) -> GeneSet:
-    """Read a list of ids, a column of a table, or a GMT, GMX or GRP file, each of whose sets becomes a source.
+    """Read a list of ids, a table, or a collection such as a GMT file, each of whose sets becomes a source.
 
-    `part` chooses one column or one set. Wherever a path is accepted, "path::part" does the same.
+    `part` chooses one column, one set or one sheet. Wherever a path is accepted, "path::part" does the same, and
+    "path::sheet::column" chooses both.
     """
     file = os.fspath(path)
-    name = Path(path).name.partition(".")[0] if file != "-" else "standard input"
-    # Browsers add .txt to a download, so the format may be named by any of the suffixes.
-    for suffix in Path(file.lower()).suffixes:
-        if suffix in READERS:
-            return _read_gsea(file, suffix, name, part)
-    table = open_file(path, sheet=sheet, gene_list=part is None or part.startswith("column_"))
-    headless = table.layout.sample if isinstance(table, GridTable) and not table.layout.has_header else []
-    column = _id_column(table, headless, file) if part is None else table.find(part)
-    if part is None and len(headless) == 1:
-        # The list is on one line. Reading it all also checks that no other row follows.
-        columns = table.collect(dict.fromkeys(table.names, "text"))
-        ids = [gene for each in columns for gene in texts_in(columns, each).to_list()]
-    else:
-        ids = texts_in(table.collect({column: "text"}), column).to_list()
-    for gene in filter(None, ids):
-        if " " in gene and all(map(looks_like_id, gene.split())) and not gene.endswith(")"):
-            raise InputError(f"In {file}, {gene!r} looks like several ids. Put each on a line of its own.")
-    return GeneSet(_cleaned(ids), name if part is None else column, inputs=table.inputs)
-
-
-def _cleaned(ids: Sequence[str | None]) -> list[str]:
-    """Without comments after an id, and without a mark for "no id" if it repeats."""
-    void = {mark for mark in _core.NO_ID_MARKS if ids.count(mark) > 1}
-    return [gene.partition(" #")[0] for gene in ids if gene and gene not in void]
-
-
-def _style(cells: Sequence[str]) -> str:
-    """What kind of id most of these cells are, or "" if they are not ids."""
-
-    def style(cell: str) -> str:
-        for name, pattern in _STYLES.items():
-            if re.fullmatch(pattern, cell):
-                return name + cell[:2] * (name == "accession")
-        return "symbol" if looks_like_id(cell) and re.search("[A-Za-z]{2}|^[A-Za-z]", cell) else ""
-
-    return Counter(map(style, filter(None, cells))).most_common(1)[0][0] if any(cells) else ""
-
-
-def _id_column(table: Source, headless: list[list[str]], file: str) -> str:
-    for usual in _PREFERRED_COLUMNS:
-        if (found := table.lookup(usual)) is not None:
-            return found
-    texts = [name for name in table.names if table.kind(name) == "text"]
-    named = [name for name in table.names if is_id_heading(name)]
-    usable = [name for name in table.names if table.kind(name) != "other"]
-    candidates = [name for name in named if name in texts] or texts or named or usable
-    if headless and candidates:
-        # The first column holds the genes, unless another holds the same kind of id.
-        styles = {name: _style([row[at] for row in headless]) for at, name in enumerate(table.names)}
-        rivals = [name for name in candidates[1:] if len(headless) > 1 and styles[name] == styles[candidates[0]]]
-        candidates = [candidates[0], *rivals]
-    if len(candidates) == 1:
-        return candidates[0]
-    raise InputError(
-        f"Cannot tell which column of {file} holds the genes: {show_names(candidates or table.names)}. "
-        f"Choose one as {file}::COLUMN, or put each id on a line of its own."
-    )
-
-
-def _read_gsea(file: str, suffix: str, name: str, part: str | None) -> GeneSet:
+    remedy = f"Choose one as {file}::COLUMN, or put each id on a line of its own."
+    if Path(path).is_dir():
+        return read_table(open_file(path, sheet=sheet), part, Path(path).name, remedy)
     with reading_file(file):
-        source = FileContent(file)
-        sets = READERS[suffix](source)
-    names = [title for title, _ in sets]
-    if not sets or not all(names):
-        raise InputError(f"{source.name} has {'a set without a name' if sets else 'no gene sets'}.")
-    if part is not None:
-        exact = [entry for entry in sets if entry[0] == part]
-        sets = exact or [entry for entry in sets if entry[0].casefold() == part.casefold()]
-        if not sets:
-            raise InputError(f"{source.name} has no set {part!r}. It has {show_names(names)}.")
-    genes = combine(GeneSet(_cleaned(ids), title) for title, ids in sets)
-    genes.name, genes.inputs = part or name, (source.record,)
+        content = FileContent(path)
+    kind = format_of(content)
+    if sheet is not None and kind != "workbook":
+        raise InputError(f"A sheet was named, but {file} is not a workbook.")
+    try:
+        if kind == "workbook":
+            genes = _read_sheet(content, sheet, part, file)
+        elif kind == "text":
+            sets = gsea.read_collection(content)
+            genes = _read_text(content, None, "line", part, remedy) if sets is None else sets.chosen(part, content.name)
+        else:
+            stored, part = _split_part(part) if kind == "duckdb" and "::" in (part or "") else (None, part)
+            genes = read_table(open_content(content, table=stored), part, content.stem, remedy)
+    except SeveralPartsError as error:
+        way = f"{file}::{error.names[0]}" + "::COLUMN" * (kind == "duckdb")
+        raise InputError(f"{content.name} has several parts: {show_names(error.names)}. Choose one, as {way}") from None
+    genes.inputs = (content.record,)
     return genes
+
+
+def _split_part(part: str | None) -> tuple[str, str | None]:
+    first, _, rest = (part or "").partition("::")
+    return first, rest or None
+
+
+def _read_sheet(content: FileContent, sheet: str | None, part: str | None, file: str) -> GeneSet:
+    from calibrank.sources.files.workbook import DIALECT, Workbook
+
+    content.unpack()
+    book = Workbook(content)
+    first, rest = _split_part(part)
+    is_sheet = first.strip().casefold() in (name.strip().casefold() for name in book.names)
+    if sheet is None and is_sheet and (rest or len(book.names) > 1 or not book.table(None).lookup(first)):
+        sheet, part = first, rest
+    name, cells = book.sheet(sheet)
+    if len(book.names) > 1:
+        content.record.note(f"sheet {name}")
+    genes = _read_text(cells, DIALECT, "row", part, f"Choose one as {file}::{name}::COLUMN.")
+    if sheet is not None and list(genes.sources) == [content.stem] and first == sheet:
+        genes = genes.renamed(name)
+    return genes
+
+
+def _read_text(content: FileContent, dialect: Dialect | None, unit: str, part: str | None, remedy: str) -> GeneSet:
+    head = read_head(content, dialect)
+    rows = [[cell for cell in row.cells if cell] for row in head.rows if not is_comment(row.cells[0])]
+    is_list = len(rows) < 2 or (usual_width(rows) == 1 and max(map(len, rows[len(rows) > 2 :])) == 1)
+    if is_list and (part is None or part == "column_1"):
+        genes = read_list(content, all_rows(content, head.dialect), head.dialect.separator, unit)
+        return genes if part is None else genes.renamed(part)
+    return read_table(DelimitedTable(content, head, unit), part, content.stem, remedy)

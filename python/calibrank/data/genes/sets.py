@@ -3,17 +3,38 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from calibrank.base.errors import InputError
-from calibrank.sources.columns import as_texts, is_bool, library_of
+from calibrank.sources.columns import as_texts, is_bool, is_table, library_of
+from calibrank.sources.source import Source, show_names
 
 if TYPE_CHECKING:
     from calibrank.base.input_file import InputFile
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Cells of a file that were taken as headings or descriptions, but are genes if a ranking has most of them."""
+
+    ids: Mapping[str, str]
+    """By the source that each would begin."""
+    is_heading: bool
+    """Whether they read so plainly as a heading that only the very same id shows otherwise."""
+    file: InputFile
+    note: str
+    note_if_genes: str
+
+    def moved(self, names: Mapping[str, str]) -> Doubt:
+        """For the sources that are kept, under their new names."""
+        return replace(self, ids={names[source]: gene for source, gene in self.ids.items() if source in names})
 
 
 class GeneSet:
@@ -22,6 +43,8 @@ class GeneSet:
     `genes` is a collection of ids, or a mapping from source name to ids. Sets combine with `|`.
     `other_ids` gives further ids (former symbols, Ensembl ids) by which a gene may be found.
     """
+
+    doubts: tuple[Doubt, ...] = ()
 
     def __init__(
         self,
@@ -64,11 +87,62 @@ class GeneSet:
     def __repr__(self) -> str:
         return f"GeneSet({self.name!r}, {len(self):,} genes from {len(self.sources):,} source(s))"
 
+    def _with(self, sources: dict[str, tuple[str, ...]], name: str, doubts: Iterable[Doubt]) -> GeneSet:
+        genes = GeneSet({}, name, other_ids=self.other_ids, inputs=self.inputs)
+        genes.sources, genes.doubts = sources, tuple(doubt for doubt in doubts if doubt.ids)
+        genes.citations = {source: text for source, text in self.citations.items() if source in sources}
+        return genes
+
+    def renamed(self, name: str) -> GeneSet:
+        """All the genes as one source."""
+        doubts = (replace(doubt, ids={name: gene}) for doubt in self.doubts for gene in doubt.ids.values())
+        return self._with({name: self.genes}, name, doubts)
+
+    def chosen(self, part: str | None, file: str) -> GeneSet:
+        """The source that `part` names, whatever its case, or all if it is None."""
+        if part is None:
+            return self
+        names = (
+            [part] if part in self.sources else [name for name in self.sources if name.casefold() == part.casefold()]
+        )
+        if not names:
+            raise InputError(f"{file} has no set {part!r}. It has {show_names(list(self.sources))}.")
+        doubts = (doubt.moved(dict(zip(names, names, strict=True))) for doubt in self.doubts)
+        return self._with({name: self.sources[name] for name in names}, part, doubts)
+
+    def settled(self, matches: Mapping[str, str]) -> GeneSet:
+        """Without doubts, given the id that a ranking has for each doubtful cell that it holds."""
+        genes = self._with(dict(self.sources), self.name, ())
+        for doubt in reversed(self.doubts):
+            held = [
+                gene
+                for gene in doubt.ids.values()
+                if matches.get(gene) == gene or (gene in matches and not doubt.is_heading)
+            ]
+            if 2 * len(held) < len(doubt.ids):
+                continue
+            for source, gene in doubt.ids.items():
+                genes.sources[source] = tuple(dict.fromkeys((gene, *genes.sources[source])))
+            # The set may serve another ranking too, so its own record stays as it is.
+            genes.inputs = tuple(
+                _renoted(file, doubt) if doubt.note in file.notes and file.path == doubt.file.path else file
+                for file in genes.inputs
+            )
+        return genes
+
     def write_gmt(self, path: str | os.PathLike[str]) -> None:
         """Write the set as a GMT file, one line for each source."""
         from calibrank.data.genes.gsea import write_gmt
 
         write_gmt(self, path)
+
+
+def _renoted(file: InputFile, doubt: Doubt) -> InputFile:
+    other = copy(file)
+    other.notes = [
+        doubt.note_if_genes if note == doubt.note else note for note in file.notes if not note.endswith("is the header")
+    ]
+    return other
 
 
 def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
@@ -95,27 +169,41 @@ def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
     return as_texts(ids, f"gene set {source!r}").distinct()
 
 
+def distinct_names(sources: Iterable[tuple[str, tuple[str, ...]]]) -> list[str]:
+    """A name for each source. Two different ones with the same name get a number, and two equal ones share it."""
+    taken: dict[str, tuple[str, ...]] = {}
+    numbered: dict[tuple[str, tuple[str, ...]], str] = {}
+    numbers: dict[str, int] = {}
+    names = []
+    for source, ids in sources:
+        name = source if taken.get(source, ids) == ids else numbered.get((source, ids), source)
+        while taken.setdefault(name, ids) != ids:
+            numbers[source] = numbers.get(source, 1) + 1
+            name = numbered[source, ids] = f"{source} ({numbers[source]})"
+        names.append(name)
+    return names
+
+
 def combine(sets: Iterable[GeneSet]) -> GeneSet:
     """The union of the sets. Sources stay apart: two different ones with the same name get a number."""
     parts = list(sets)
     if len(parts) == 1:
         return parts[0]
     union = GeneSet({}, " + ".join(dict.fromkeys(part.name for part in parts)))
+    names = iter(distinct_names(item for part in parts for item in part.sources.items()))
+    doubts = []
     for part in parts:
-        for source, ids in part.sources.items():
-            name, number = source, 1
-            while union.sources.setdefault(name, ids) != ids:
-                number += 1
-                name = f"{source} ({number})"
-            if source in part.citations:
-                union.citations[name] = part.citations[source]
+        moves = dict(zip(part.sources, names, strict=False))
+        union.sources |= {moves[source]: ids for source, ids in part.sources.items()}
+        union.citations |= {moves[source]: text for source, text in part.citations.items() if source in moves}
         union.other_ids |= part.other_ids
-        union.inputs += part.inputs
+        doubts += [doubt.moved(moves) for doubt in part.doubts]
+    union.inputs, union.doubts = tuple(file for part in parts for file in part.inputs), tuple(doubts)
     return union
 
 
 def as_gene_set(value: Any, argument: str) -> GeneSet:
-    """A `GeneSet`, a built-in name, a path, ids, a mapping from source to ids, or a list of sets, names and paths."""
+    """A `GeneSet`, a built-in name, a path, ids, a table, a mapping from source to ids, or a list of such sets."""
     if isinstance(value, GeneSet):
         genes = value
     elif isinstance(value, str | os.PathLike):
@@ -124,6 +212,11 @@ def as_gene_set(value: Any, argument: str) -> GeneSet:
         genes = combine(as_gene_set(item, argument) for item in value)
     elif isinstance(value, Mapping) and not set(map(type, value.values())) <= {list, tuple, set, frozenset}:
         genes = combine(_source(str(name), ids, argument) for name, ids in value.items())
+    elif is_table(value):
+        from calibrank.data.genes.tables import read_table
+        from calibrank.sources.open import open_source
+
+        genes = read_table(open_source(value), None, argument, f"Give only that column as {argument}.")
     else:
         genes = GeneSet(value, argument)
     if not any(genes.sources.values()):
@@ -132,17 +225,17 @@ def as_gene_set(value: Any, argument: str) -> GeneSet:
 
 
 def _source(name: str, value: Any, argument: str) -> GeneSet:
-    if not isinstance(value, GeneSet | str | os.PathLike):
+    if not isinstance(value, GeneSet | str | os.PathLike) and not is_table(value):
         return GeneSet(value, name)
-    genes = as_gene_set(value, argument)
-    return GeneSet(genes.genes, name, other_ids=genes.other_ids, inputs=genes.inputs)
+    return as_gene_set(value, argument).renamed(name)
 
 
 def _lists_sets(items: list[Any] | tuple[Any, ...]) -> bool:
     """Whether the items are sets, names and paths, as opposed to gene ids."""
     from calibrank.data.genes.builtin import BUILTIN_NAMES
 
-    if any(not issubclass(kind, str) and issubclass(kind, Iterable | os.PathLike) for kind in set(map(type, items))):
+    kinds = set(map(type, items))
+    if any(not issubclass(kind, str) and issubclass(kind, Iterable | os.PathLike | Source) for kind in kinds):
         return True
     # A gene id may happen to be the name of a file, so only what also looks like a path is tried as one.
     texts = [item for item in items[:_ITEMS_TRIED] if isinstance(item, str)]
@@ -150,7 +243,7 @@ def _lists_sets(items: list[Any] | tuple[Any, ...]) -> bool:
 
 
 _ITEMS_TRIED = 16
-_SET_SUFFIXES = (".txt", ".csv", ".tsv", ".gmt", ".gmx", ".grp", ".gz", ".xlsx", ".xls", ".parquet")
+_SET_SUFFIXES = (".txt", ".csv", ".tsv", ".gmt", ".gmx", ".grp", ".gz", ".xlsx", ".xls", ".parquet", ".json")
 
 
 def _looks_like_a_path(text: str) -> bool:
@@ -167,9 +260,12 @@ def _named_set(name: str | os.PathLike[str], argument: str) -> GeneSet:
         return builtin_set(name)
     from calibrank.data.genes.files import read_gene_set
 
-    path, _, part = os.fspath(name).rpartition("::")
-    if path and not Path(name).exists():
-        return read_gene_set(path, part)
+    text = os.fspath(name)
+    if "::" in text and not os.path.exists(text):  # noqa: PTH110 (Path.exists raises on long names)
+        # Either the file's name or the part may hold the mark too.
+        cuts = [mark.start() for mark in re.finditer("::", text)]
+        cut = next((cut for cut in cuts if os.path.exists(text[:cut])), cuts[0])  # noqa: PTH110
+        return read_gene_set(text[:cut], text[cut + 2 :])
     if os.fspath(name) != "-" and not Path(name).exists():
         raise InputError(
             f"{argument} is {os.fspath(name)!r}, which is neither a file nor a built-in set "

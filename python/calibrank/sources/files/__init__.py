@@ -1,4 +1,4 @@
-"""The one reader behind every path. Libraries decode and parse; this package only decides the layout."""
+"""The one reader behind every path."""
 
 from __future__ import annotations
 
@@ -8,35 +8,30 @@ from typing import TYPE_CHECKING
 
 from calibrank.base.errors import InputError
 from calibrank.sources.files.content import FileContent
-from calibrank.sources.source import reading_file, show_names
+from calibrank.sources.source import reading_file
 
 if TYPE_CHECKING:
     from calibrank.sources.source import Source
 
 
-def open_file(
-    path: str | os.PathLike[str], *, sheet: str | None = None, table: str | None = None, gene_list: bool = False
-) -> Source:
+def open_file(path: str | os.PathLike[str], *, sheet: str | None = None, table: str | None = None) -> Source:
     """Open a file, or a folder of Parquet files, as a table that any calibrank function accepts.
 
     A plain path does as well, unless the file is a workbook with several sheets (`sheet`) or a DuckDB database with
-    several tables (`table`). "-" is standard input. The format is told from the content. `gene_list` allows a file
-    of bare ids, with no header and no numbers.
+    several tables (`table`). "-" is standard input. The format is told from the content.
     """
-    from calibrank.sources.files import formats
-
+    opened: Source
     with reading_file(os.fspath(path)):
         if Path(path).is_dir():
-            opened = formats.open_folder(Path(path))
+            from calibrank.sources.files.folder import open_folder
+
+            opened = open_folder(Path(path))
         else:
-            source = FileContent(path)
-            opened = formats.open_content(source, sheet, table, gene_list)
-            opened.inputs = (source.record,)
+            from calibrank.sources.files.formats import open_content
+
+            opened = open_content(FileContent(path), sheet, table)
     for option, value in {"sheet": sheet, "table": table}.items():
         if value is not None and option not in opened.selection:
             holder = "a workbook" if option == "sheet" else "a DuckDB database"
             raise InputError(f"A {option} was named, but {os.fspath(path)} is not {holder}.")
-    if len(set(opened.names)) < len(opened.names):
-        repeated = list(dict.fromkeys(name for name in opened.names if opened.names.count(name) > 1))
-        raise InputError(f"{os.fspath(path)} has a repeated column name: {show_names(repeated)}. Rename all but one.")
     return opened

@@ -1,99 +1,89 @@
-"""What the text of a cell means."""
+"""What the text of a cell is like."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from calibrank.base.errors import InputError
-from calibrank.sources.build import arrow_array
+from calibrank import _core
 
-if TYPE_CHECKING:
-    from calibrank.sources.source import Role
+MISSING_MARKS = frozenset(_core.MISSING_MARKS)
+NO_NUMBER = MISSING_MARKS | frozenset(_core.SPREADSHEET_ERRORS)
+TRUE_WORDS, FALSE_WORDS = frozenset(["TRUE", "True", "true"]), frozenset(["FALSE", "False", "false"])
 
-MISSING_MARKS = frozenset(
-    ["", ".", "-", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None"]
-)
-TRUE_WORDS, FALSE_WORDS = ["TRUE", "True", "true"], ["FALSE", "False", "false"]
-
-_MINUS = "\N{MINUS SIGN}"
-_NUMBER = re.compile(
-    rf"[-+{_MINUS}]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+{_MINUS}]?[0-9]+)?|inf|infinity)", re.IGNORECASE
-)
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_WHOLE = re.compile(r"[-+]?[0-9]{1,20}")
+_CELLS_TYPED = 4000
 # Numbers that are only for show. They keep a row from being taken for a header, and are then refused by line.
-_FORMATTED = re.compile(r"[-+<>(~]?\s?[0-9][0-9.,' \u00a0\u202f]*\s?[%)*]*")
+_FORMATTED = re.compile(r"[-+<>(~]?\s?[0-9][0-9.,' \u00a0\u202f]*(?:[eE]-?[0-9]+)?\s?[%)*]*")
+_ID_WORDS = (
+    "gene|symbol|identifier|id|name|hgnc|ensembl|entrez|ncbi|approved|official|hugo|stable|probe|feature"
+    "|accession|target|marker|protein|transcript|uniprot|refseq|locus"
+)
+# IDS, and the mouse's Ids, is a gene.
+_ID_HEADING = re.compile(rf"(?!I[Dd]S$|Ids$)(?i:(?:{_ID_WORDS})s?[\s._-]*)+|x|V1|0")
+_MENTIONS_IDS = re.compile(r"(?<![a-z])(?:genes?|symbols?)(?![a-z])(?![\s._-]*\d)", re.IGNORECASE)
 
-_HEADING_WORDS = "gene|symbol|identifier|id|name|hgnc|ensembl|entrez|ncbi|approved|official|hugo|stable|probe|feature"
-_HEADING = re.compile(rf"(?i:(?:{_HEADING_WORDS})s?[\s.-]*)+|x|V1")
-_MENTIONS_GENES = re.compile(r"\b(?:genes?|symbols?)\b(?![\s.-]*\d)", re.IGNORECASE)
+Shape = Literal["number", "accession", "phrase", "name", "lower", "capital", "code"]
+_SHAPES: dict[Shape, str] = {
+    "number": r"[-+]?\d+(?:\.\d*)?",
+    "accession": r"[A-Za-z][A-Za-z:_-]*\d{5,}(?:\.\d+)?|[A-Z]+:\d+|[NX][MRP]_\d.*",
+    "phrase": r".*\s[^\W\d_]*[a-z]{2}.*|.*:",
+    "name": r".*_.*",
+    "lower": r"[a-z]+|[a-z]{4}.*",
+    "capital": r"(?:[A-Z][a-z]+)+|[A-Z][a-z]{5}.*",
+}
+_SHAPE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SHAPES.items()), re.DOTALL)
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return bool(_core.decimal_marks(cell))
 
 
 def is_word(cell: str) -> bool:
     """Whether a cell could be a column's name rather than one of its numbers."""
-    return cell not in MISSING_MARKS and not is_number(cell) and _FORMATTED.fullmatch(cell) is None
+    return not _core.decimal_marks(cell) and cell not in NO_NUMBER and _FORMATTED.fullmatch(cell) is None
+
+
+def numeric_columns(rows: Sequence[list[str]], width: int) -> list[int]:
+    """The columns in which most values are numbers, or at least the last is when few rows have any."""
+    full = [cells for cells in rows if len(cells) == width]
+    columns = []
+    for index, cells in enumerate(zip(*full[-max(min(_CELLS_TYPED // width, 60), 12) :], strict=True)):
+        words = [is_word(cell) for cell in cells if cell not in NO_NUMBER]
+        if words and (2 * sum(words) <= len(words) or (len(words) < 8 and not words[-1])):
+            columns.append(index)
+    return columns
+
+
+def counts_rows(cells: Sequence[str]) -> bool:
+    """Whether these are the numbers that R and pandas give to rows and columns that have no names."""
+    return any(all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1))
 
 
 def is_id_heading(cell: str, *, strictly: bool = False) -> bool:
-    """Whether a cell reads like the heading of a column of ids: "gene_symbol", or unless `strictly`, "Known genes"."""
-    words = cell[:200].replace("_", " ")
-    return _HEADING.fullmatch(words) is not None or (not strictly and _MENTIONS_GENES.search(words) is not None)
+    """Whether a cell is a known heading of ids: "gene_symbol", or unless `strictly`, "Known genes"."""
+    return len(cell) < 100 and bool(_ID_HEADING.fullmatch(cell) or (not strictly and _MENTIONS_IDS.search(cell)))
 
 
-def looks_like_id(cell: str) -> bool:
-    """Whether a cell starts like TP53, KRAS or 7157 rather than like a word."""
-    first, *rest = cell.split() or [""]
-    in_prose = bool(rest) and rest[0].isalpha() and not rest[0].isupper()
-    return (first.isupper() or any(map(str.isdigit, first))) and not in_prose
+def shape_of(cell: str) -> Shape:
+    """7157, ENSG00000141510, "Known hits", HALLMARK_X, essential, Kras, or else a code such as TP53."""
+    match = _SHAPE.fullmatch(cell[:200])
+    return next((shape for shape in _SHAPES if match and shape == match.lastgroup), "code")
 
 
-def decimal_mark(cells: Sequence[str], usual: str | None) -> str | None:
-    """The decimal mark of these numbers, or None if it could as well separate thousands.
-
-    `usual` is the mark that the rest of the file points to.
-    """
-    for mark in ",." if usual == "," else ".,":
-        if any(mark in cell and is_number(cell) and not _GROUPED.fullmatch(cell) for cell in cells):
-            return mark
-    seen = {mark for mark in ".," if any(mark in cell and is_number(cell) for cell in cells)}
-    return (usual or ".") if seen <= {usual or "."} else None
+def usual_shape(cells: Iterable[str]) -> Shape | None:
+    shapes = Counter(shape_of(cell) for cell in cells if cell not in MISSING_MARKS)
+    return shapes.most_common(1)[0][0] if shapes else None
 
 
-def convert(cells: list[str], role: Role, usual_mark: str | None, place: Callable[[int], str]) -> Any:
-    """A column from its cells. `place` names the cell at an index, for messages."""
-    if role != "text":
-        present = {cell for cell in cells if cell not in MISSING_MARKS}
-        if role == "number" or all(map(is_number, present)):
-            return _numbers(cells, present, usual_mark, place)
-        if present <= {*TRUE_WORDS, *FALSE_WORDS}:
-            return [cell in TRUE_WORDS if cell in present else None for cell in cells]
-        cells = [cell if cell in present else "" for cell in cells]
-    for index, cell in enumerate(cells):
-        if "\ufffd" in cell:
-            raise InputError(f"{place(index)} is not valid UTF-8. Save the file as UTF-8.")
-    return arrow_array(cells)
-
-
-def _numbers(cells: list[str], present: set[str], usual_mark: str | None, place: Callable[[int], str]) -> list[Any]:
-    mark = decimal_mark(list(present), usual_mark)
-    if mark is None:
-        index = next(i for i, cell in enumerate(cells) if _GROUPED.fullmatch(cell) and (usual_mark or ".") not in cell)
-        raise InputError(
-            f"{place(index)} is {cells[index]!r}, which is ambiguous: its mark could be a decimal one or separate "
-            "thousands. Save the file with decimal points and no thousands separators."
-        )
-    other = "," if mark == "." else "."
-    if wrong := {cell for cell in present if other in cell or not is_number(cell)}:
-        index = next(index for index, cell in enumerate(cells) if cell in wrong)
-        cause = f"the column's other decimal marks are {mark!r}" if is_number(cells[index]) else "a number is needed"
-        raise InputError(f"{place(index)} is {cells[index]!r}, but {cause}. Correct it, or write NA if it is missing.")
-    # Integers stay integers, so that those beyond 2^53 keep their order.
-    parse: Callable[[str], Any] = int if all(map(_WHOLE.fullmatch, present)) else float
-    values = {cell: parse(cell.replace(",", ".").replace(_MINUS, "-")) for cell in present}
-    return [values.get(cell) for cell in cells]
+def is_unlike(cell: str, below: Sequence[str]) -> bool:
+    """Whether a cell is more of a word than the ids under it. In doubt it is not, so that no id is dropped."""
+    below, shape = [other for other in below if other and other != cell], shape_of(cell)
+    if not below or shape in ("number", "accession") or cell in MISSING_MARKS:
+        return False
+    if shape == "code":
+        return cell.isalpha() and all(shape_of(other) in ("number", "accession") for other in below)
+    like = {"lower": r"[a-z]", "capital": r"[A-Z][a-z]", "name": r".*_"}.get(shape)
+    n_like = sum(bool(re.match(like, other)) if like else shape_of(other) == shape for other in below)
+    return 10 * n_like < len(below)

@@ -1,136 +1,236 @@
-"""CSV, TSV and aligned text.
-
-Once the layout is known, `pyarrow.csv` reads the columns in use. Whenever a file has anything that it might read
-differently from `GridTable`, or anything wrong, the file is read line by line instead, which can also name the line.
-"""
+"""CSV, TSV, aligned text and worksheets, in batches of the columns in use."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from copy import copy
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
 
-from calibrank.sources.columns import as_numbers, as_texts
-from calibrank.sources.files.cells import MISSING_MARKS, decimal_mark, is_number
-from calibrank.sources.files.grid import GridTable
-from calibrank.sources.files.lines import Lines, split_lines
+from calibrank._core import TextFault, TextFaultKind, TextParser, TextRow, decimal_marks
+from calibrank.base import wording
+from calibrank.base.errors import InputError
+from calibrank.sources.batches import BatchedSource, Piece
+from calibrank.sources.columns import texts_in
+from calibrank.sources.files import lines
+from calibrank.sources.files.cells import MISSING_MARKS, is_word
+from calibrank.sources.files.layout import find_layout
+from calibrank.sources.files.notation import Notation, RevisedError
+from calibrank.sources.source import Kind, Outcome, Role, Sieve, Source, T, UndecodedColumnError
 
 if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    import pyarrow as pa
+
     from calibrank.sources.files.content import FileContent
-    from calibrank.sources.source import Role
 
-_LINE_END = re.compile(rb"\r\n?|\n")
-# What may be part of a cell that reads as empty: quotes, and any byte of any kind of white space.
-_FILLER = rb"[^!#-~\r\n]"
-_UNDECODED = "\N{REPLACEMENT CHARACTER}".encode()
-_ENDING_BYTES = 1 << 12
-_SCAN_BYTES = 1 << 22
+_BATCH_BYTES = 256 << 20
+_CELL_FAULTS = (TextFaultKind.NOT_A_NUMBER, TextFaultKind.OUT_OF_RANGE, TextFaultKind.LARGE_INTEGER)
 
 
-class DelimitedTable(GridTable):
-    _unit = "line"
+class _FaultError(Exception):
+    def __init__(self, fault: TextFault) -> None:
+        self.fault = fault
 
-    def __init__(self, source: FileContent, gene_list: bool) -> None:
-        self._source, self._lines = source, split_lines(source.name, source.utf8())
-        ending = Lines(source.name, self._lines.content[-_ENDING_BYTES:].replace(b'"', b""), self._lines.separator)
-        super().__init__(source.name, self._lines, gene_list, ending)
-        layout = self.layout
-        if source.suffix == ".rnk" and not layout.has_header and len(self.names) == 2:
-            self.names = ["gene", "score"]
-            self.layout = replace(layout, names=self.names)
-        numbers = [
-            cell for row in layout.sample for cell, kind in zip(row, layout.kinds, strict=True) if kind == "number"
-        ]
-        # Semicolons are what spreadsheets use where the comma is the decimal mark.
-        has_commas = self._lines.separator == ";" and any("," in cell and is_number(cell) for cell in numbers)
-        self._usual_mark = "," if has_commas else decimal_mark(numbers, None)
 
-    def _read(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        return self._read_with_arrow(roles) or super()._read(roles)
+def describe_rows(rows: list[TextRow], unit: str) -> str:
+    """ "line 3", "lines 1 to 4" or "lines 1 and 5"."""
+    numbers = [row.line for row in rows]
+    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"{unit}s {numbers[0]} to {numbers[-1]}"
+    return f"{unit}{'s' * (len(numbers) > 1)} {wording.listing(list(map(str, numbers)))}"
 
-    def _read_with_arrow(self, roles: Mapping[str, Role]) -> dict[str, Any] | None:
-        content, separator, start = self._lines.content, self._lines.separator, self._body_start()
-        numeric = [
-            name for name, role in roles.items() if role == "number" or (role == "any" and self.kind(name) == "number")
-        ]
-        if any(role == "any" and name not in numeric for name, role in roles.items()) or self._is_irregular(start):
-            return None
-        quoted = content.find(b'"', start) >= 0
-        try:
-            table = csv.read_csv(
-                pa.BufferReader(self._source.for_arrow(content)[start:]),
-                csv.ReadOptions(column_names=self.names, block_size=max(1 << 20, 64 * start if start < 1 << 20 else 0)),
-                csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
-                csv.ConvertOptions(
-                    column_types={name: pa.float64() if name in numeric else pa.string() for name in roles},
-                    include_columns=list(roles),
-                    null_values=list(MISSING_MARKS),
-                    decimal_point=self._usual_mark or ".",
-                ),
+
+class DelimitedTable(BatchedSource):
+    _sieve: Sieve | None = None
+
+    def __init__(self, content: FileContent, head: lines.Head, unit: str = "line", *, has_header: bool = True) -> None:
+        """`unit` is what messages call a row."""
+        self.content, self.first_rows, self.unit, self.inputs = content, head, unit, (content.record,)
+        self.layout = layout = find_layout(head, content.name, has_header=has_header)
+        is_bare_ranking = content.suffixes[-1:] == [".rnk"] and not layout.header and len(layout.names) == 2
+        self.names = ["gene", "score"] if is_bare_ranking else layout.names
+        self._places = {name: place for place, name in enumerate(self.names)}
+        self._notation = Notation(layout, head.dialect.separator)
+
+    def kind(self, name: str) -> Kind:
+        return self.layout.kinds[self._places[name]]
+
+    def lookup(self, name: str) -> str | None:
+        """Under bands, a column also answers to its own heading, if no other has that."""
+        found, header = super().lookup(name), self.layout.header
+        if found is None and len(header) > 1 and header[-1].cells[: len(self.names)].count(name) == 1:
+            return self.names[header[-1].cells.index(name)]
+        return found
+
+    @cached_property
+    def n_rows(self) -> int:  # type: ignore[override]
+        start, last = self.layout.start, self.first_rows.rows[-1]
+        row_bytes = (last.offset - start.offset) / (last.line - start.line) if last.line > start.line else np.inf
+        return int(lines.estimated_bytes(self.content) / row_bytes)
+
+    @property
+    def streamed(self) -> bool:  # type: ignore[override]
+        return self._sieve is not None or super().streamed
+
+    def sieved(self, sieve: Sieve) -> Source:
+        if self.first_rows.dialect.separator == " ":
+            return self
+        table = copy(self)
+        table._sieve, table._kept = sieve, {}
+        return table
+
+    def _pieces(self, roles: Mapping[str, Role], rows: int) -> list[Piece]:
+        return [partial(self._batches, roles, rows)]
+
+    def _batches(self, roles: Mapping[str, Role], rows: int) -> Generator[pa.Table]:
+        layout, dialect = self.layout, self.first_rows.dialect
+        header = layout.header[-1].cells if layout.header else []
+        parser = TextParser(
+            dialect,
+            [self._notation.column(self._places[name], role) for name, role in roles.items()],
+            width=len(self.names),
+            # A header of numbers could be a row of data when it comes again.
+            header=header if any(map(is_word, header)) else [],
+            numeric=[place for place, kind in enumerate(layout.kinds) if kind == "number"],
+            line=layout.start.line,
+        )
+        size = min(max(64 * rows, 1 << 16), lines.BLOCK_BYTES)
+        blocks = lines.line_blocks(self.content, layout.start.offset, size)
+        # bgzip is unpacked on every core already.
+        is_long = size == lines.BLOCK_BYTES and self.content.size > size // 4 and self.content.compression != "bgzip"
+        with closing(lines.read_ahead(blocks) if is_long else blocks) as blocks:
+            for block in blocks:
+                if self._sieve and (sifted := self._sieve(block, dialect.separator, self.names)):
+                    block = np.frombuffer(sifted.lines, np.uint8)
+                if fault := parser.feed(block, lines.MAX_LINE_BYTES):
+                    raise _FaultError(fault)
+                if parser.n_rows >= rows or parser.n_bytes >= _BATCH_BYTES:
+                    yield self._take(parser, roles)
+        if fault := parser.finish():
+            raise _FaultError(fault)
+        if parser.n_headers:
+            self.content.record.note(f"{wording.count(parser.n_headers, 'repeat')} of the header skipped")
+        yield self._take(parser, roles)
+
+    def _take(self, parser: TextParser, roles: Mapping[str, Role]) -> pa.Table:
+        import pyarrow as pa
+
+        n_rows, columns = parser.n_rows, []
+        for parsed, (name, role) in zip(parser.take(), roles.items(), strict=True):
+            if parsed.offsets is None:
+                columns.append(pa.Array.from_buffers(pa.float64(), n_rows, [None, pa.py_buffer(parsed.values)]))
+            else:
+                buffers = [None, pa.py_buffer(parsed.offsets), pa.py_buffer(parsed.values)]
+                cells = pa.Array.from_buffers(pa.string(), n_rows, buffers)
+                columns.append(self._notation.finished(cells, self._places[name], role))
+        return pa.Table.from_arrays(columns, names=list(roles))
+
+    def _read(self, read: Callable[[], T], roles: Mapping[str, Role]) -> T:
+        self._note_layout()
+        for name, role in roles.items():
+            place = self._places[self.find(name)]
+            if isinstance(role, Outcome):
+                for label in self._notation.settle_labels(place, role, partial(self._labels, name)):
+                    self.content.record.note(f"{label!r} in {name} is a label, not a missing value")
+        while True:
+            try:
+                return super()._read(read, roles)
+            except RevisedError:
+                pass
+            except _FaultError as error:
+                self._revise(error.fault, roles)
+
+    def _note_layout(self) -> None:
+        layout, note = self.layout, self.content.record.note
+        if layout.skipped:
+            note(f"{describe_rows(layout.skipped, self.unit)} skipped")
+        if layout.header:
+            note(f"{describe_rows(layout.header, self.unit)} {'are' if layout.header[1:] else 'is'} the header")
+        else:
+            note("no header")
+
+    def _labels(self, name: str) -> set[str]:
+        def some_labels(columns: dict[str, pa.Array]) -> set[str]:
+            return set(texts_in(columns, name).distinct()[: len(MISSING_MARKS) + 3])
+
+        return self.reduce({name: "text"}, some_labels, set.union)
+
+    def _first_fault(self, roles: Mapping[str, Role]) -> TextFault | None:
+        """What a plain pass over the whole file meets."""
+        table = copy(self)
+        table._sieve = None
+        while True:
+            try:
+                Counter(map(len, table._batches(roles, self.batch_rows)))
+            except RevisedError:
+                continue
+            except _FaultError as error:
+                if not self._allows_for(error.fault, roles):
+                    return error.fault
+            else:
+                return None
+
+    def _allows_for(self, fault: TextFault, roles: Mapping[str, Role]) -> bool:
+        name, role = list(roles.items())[fault.column]
+        if fault.kind not in _CELL_FAULTS or not self._notation.revise(fault, self._places[name], role):
+            return False
+        if fault.kind == TextFaultKind.OUT_OF_RANGE:
+            self.content.record.note("numbers too small or large for a float keep their order, but not their size")
+        elif self._notation.has_errors:
+            self.content.record.note("a spreadsheet's errors are missing values")
+        return True
+
+    def _revise(self, fault: TextFault, roles: Mapping[str, Role]) -> None:
+        """Change the notation so that the next pass gets past the fault, or else raise."""
+        if self._allows_for(fault, roles):
+            return
+        notation, name = self._notation, list(roles)[fault.column]
+        if fault.kind == TextFaultKind.NOT_A_NUMBER and decimal_marks(fault.cell) and notation.mark is None:
+            # Nothing so far has shown the decimal mark. It is the one under which the whole file can be read.
+            faults = {}
+            for notation.mark in ".,":
+                faults[notation.mark] = self._first_fault(roles)
+            fitting = [mark for mark, found in faults.items() if found is None]
+            notation.mark = fitting[0] if len(fitting) == 1 else None
+            if len(fitting) == 1:
+                return
+            if not fitting:
+                fault = max(filter(None, faults.values()), key=lambda found: found.line)
+                name = list(roles)[fault.column]
+        elif self._sieve:
+            # Sifted lines have lost their numbers.
+            fault = self._first_fault(roles) or fault
+            name = list(roles)[fault.column]
+        raise self._error(fault, name)
+
+    def _error(self, fault: TextFault, name: str) -> InputError:
+        file, line = self.content.name, f"{self.unit} {fault.line}"
+        if fault.kind == TextFaultKind.OPEN_QUOTE:
+            return lines.open_quote(self.content, fault.line)
+        if fault.kind == TextFaultKind.TOTALS:
+            return InputError(f"{file} ends with a row of totals ({line}), which is not data. Remove that row.")
+        if fault.kind == TextFaultKind.MARKED_ROW:
+            return InputError(
+                f"In {file}, {line} starts with # like a comment, but is a whole row of data. To keep it, remove "
+                "the #. To skip it, put a space after the #."
             )
-        except pa.ArrowInvalid:
-            return None
-        columns = dict(zip(roles, table.columns, strict=True))
-        if quoted and table.num_rows != self._count_lines(start):
-            return None
-        if self._may_have_blank_rows(columns, numeric, start) or any(
-            self._loses_digits(name, columns) for name in numeric
-        ):
-            return None
-        return columns
-
-    def _body_start(self) -> int:
-        ends = zip(range(self.layout.first_line - 1), _LINE_END.finditer(self._lines.content), strict=False)
-        return max((end.end() for _, end in ends), default=0)
-
-    def _is_irregular(self, start: int) -> bool:
-        """Whether the body has comments, aligned columns, quotes after spaces, or text that could not be decoded."""
-        content, separator = self._lines.content, self._lines.separator.encode()
-        if (first := content.find(_UNDECODED[:1], start)) >= 0 and content.find(_UNDECODED, first) >= 0:
-            return True
-        comment = rb"%s*+#(?!N/A%s)" % (_FILLER, re.escape(separator))
-        if content.find(b"#", start) >= 0 and (
-            re.compile(comment).match(content, start) or re.compile(rb"[\r\n]" + comment).search(content, start)
-        ):
-            return True
-        if separator == b" ":
-            # Arrow splits only at single spaces, so any other byte that could be white space is irregular, as is a
-            # space that is not between two cells. Starting with a set of bytes lets the search skip ahead.
-            return re.compile(rb"[^!-~\r\n](?:(?<![!-~] )|(?![!-~]))").search(content, start) is not None
-        return content.find(b'"', start) >= 0 and content.find(b' "', start) >= 0
-
-    def _count_lines(self, start: int) -> int:
-        """The lines of the body that are not empty."""
-        body, count = np.frombuffer(self._lines.content, np.uint8)[start:], 1
-        for at in range(0, len(body), _SCAN_BYTES):
-            part = body[at : at + _SCAN_BYTES + 1]
-            breaks = (part == ord("\n")) | (part == ord("\r"))
-            count += int(np.count_nonzero(breaks[:-1] > breaks[1:]))
-        return count
-
-    def _may_have_blank_rows(self, columns: Mapping[str, Any], numeric: list[str], start: int) -> bool:
-        if not all(columns[name].null_count for name in numeric):
-            return False
-        # Looking at the columns is quicker than searching every line, and nearly always settles it.
-        empty = [
-            as_texts(column, name).equals("").to_numpy() == 1 for name, column in columns.items() if name not in numeric
-        ]
-        if not np.all(
-            empty + [np.isnan(as_numbers(columns[name], name).to_numpy()) for name in numeric[:1]], axis=0
-        ).any():
-            return False
-        blank = rb"[\r\n](?:%s|%s)++(?![^\r\n])" % (_FILLER, re.escape(self._lines.separator.encode()))
-        return re.compile(blank).search(self._lines.content, start) is not None
-
-    def _loses_digits(self, name: str, columns: Mapping[str, Any]) -> bool:
-        """Whether a column that looks like integers has any that a float cannot hold."""
-        place = self.names.index(name)
-        if any(is_number(row[place]) and not row[place].lstrip("+-").isdigit() for row in self.layout.sample):
-            return False
-        sizes = np.abs(as_numbers(columns[name], name).to_numpy())
-        return bool(((sizes >= 2**53) & (sizes <= 2**64)).any())
+        if fault.kind == TextFaultKind.CELL_COUNT:
+            width, has = len(self.names), wording.count(fault.n_cells, "cell")
+            cause = "The file may be cut short" if fault.n_cells < width else "A cell may hold an unquoted separator"
+            return InputError(f"In {file}, {line} has {has} where others have {width}. {cause}.")
+        place, marks = f"In {file}, {line} of column {name!r}", decimal_marks(fault.cell)
+        if fault.kind == TextFaultKind.NOT_UTF8:
+            return UndecodedColumnError(f"{place} is not valid UTF-8. Save the file as UTF-8.", name)
+        if len(marks) == 2:
+            return InputError(
+                f"{place} is {fault.cell!r}, which is ambiguous: its mark could be a decimal one or separate "
+                "thousands. Save the file with decimal points and no thousands separators."
+            )
+        cause = f"the other decimal marks are {',' if marks == '.' else '.'!r}" if marks else "a number is needed"
+        return InputError(f"{place} is {fault.cell[:80]!r}, but {cause}. Correct it, or write NA if it is missing.")

@@ -1,4 +1,4 @@
-"""An Arrow (Feather) file, of which only the columns in use are decompressed."""
+"""An Arrow (Feather) file or stream, of which only the columns in use are read."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from calibrank.sources.frames import ArrowTable
+from calibrank.sources.batches import columns_of
 from calibrank.sources.source import Kind, Role, Source, arrow_kind
 
 if TYPE_CHECKING:
@@ -15,17 +15,22 @@ if TYPE_CHECKING:
 
 
 class FeatherTable(Source):
-    def __init__(self, source: FileContent) -> None:
-        self._content = source.for_arrow(source.content())
-        self._schema = pa.ipc.open_file(self._content).schema
+    def __init__(self, content: FileContent) -> None:
+        self._content = content
+        self._open = pa.ipc.open_stream if content.start.startswith(b"\xff") else pa.ipc.open_file
+        with content.open() as handle:
+            self._schema = self._open(handle).schema
         self.names = self._schema.names
 
     def kind(self, name: str) -> Kind:
-        return arrow_kind(self._schema.field(name).type)
+        return arrow_kind(self._schema.types[self.names.index(name)])
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        options = pa.ipc.IpcReadOptions(included_fields=[self.names.index(name) for name in roles])
-        with self.reading():
-            table = pa.ipc.open_file(self._content, options=options).read_all()
+        options = pa.ipc.IpcReadOptions(
+            included_fields=[self._schema.get_field_index(self.find(name)) for name in roles]
+        )
+        with self._content.open() as handle:
+            table = self._open(handle, options=options).read_all()
             table.validate(full=True)
-        return ArrowTable(table).collect(roles)
+        columns = columns_of(table)
+        return {name: columns[name] for name in roles}

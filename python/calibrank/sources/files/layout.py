@@ -1,235 +1,246 @@
-"""Finding the table in the first rows of a file: its width, its header and what its columns hold."""
+"""Finding the table in the first rows of a file: a line that is unlike those under it is not data."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
+from calibrank._core import TextRow, is_comment
 from calibrank.base.errors import InputError
-from calibrank.sources.files.cells import MISSING_MARKS, is_id_heading, is_number, is_word
-from calibrank.sources.files.lists import header_of_list
+from calibrank.sources.files import headings
+from calibrank.sources.files.cells import (
+    NO_NUMBER,
+    counts_rows,
+    is_id_heading,
+    is_number,
+    is_unlike,
+    is_word,
+    numeric_columns,
+    shape_of,
+)
+from calibrank.sources.files.lines import Head, usual_width
 
 if TYPE_CHECKING:
     from calibrank.sources.source import Kind
 
-Row: TypeAlias = tuple[int, list[str]]
-"""A line number, and the cells without surrounding spaces."""
-
-HEAD_ROWS = 200
-_CELLS_TYPED = 4000
 _CAPTION = re.compile(
     r"(suppl?(ement\w*|\.)? |extended )?(table|figure|fig\.|data( ?set)?) +S?\d|sep=.?\s*$", re.IGNORECASE
 )
-_SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
-DEPMAP_SUFFIX = re.compile(r"\(\d+\)$")
+_CHROMOSOMES = ("X", "Y", "XY", "M", "MT")
+_MOST_TITLES = 20
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
     kinds: list[Kind]
-    has_header: bool
-    first_line: int
-    """Where the data begin."""
+    header: list[TextRow]
+    """The rows that the names come from."""
+    skipped: list[TextRow]
+    """Titles and other rows that are neither header nor data. Comments are not among them."""
+    start: TextRow
+    """The first row of the body, which may be a comment."""
     sample: list[list[str]]
     """The first rows of data."""
 
-
-def is_comment(cells: list[str]) -> bool:
-    # A spreadsheet's errors also start with #, and the rest of such a row is still data.
-    return cells[0].startswith("#") and cells[0] not in MISSING_MARKS and cells[0] not in _SPREADSHEET_ERRORS
+    def column(self, place: int) -> list[str]:
+        return [cells[place] for cells in self.sample]
 
 
-def is_marked_row(cells: list[str], kinds: Sequence[Kind]) -> bool:
-    """Whether a line that starts with # is a whole row of data, so that it may be no comment at all."""
-    if len(cells) != len(kinds) or not is_comment([cells[0].strip()]) or cells[0].strip()[1:2] in ("", " "):
-        return False
-    numbers = [cell.strip() for cell, kind in zip(cells, kinds, strict=True) if kind == "number"]
-    return any(map(is_number, numbers)) and not any(is_word(cell) for cell in numbers if not cell.startswith("#"))
+class _Body:
+    """What the rows of data are like, going by the last of the first rows."""
 
+    def __init__(self, rows: list[TextRow], file: str) -> None:
+        self.rows, self.file = rows, file
+        self.width = usual_width([row.cells for row in rows])
+        self.numeric = numeric_columns([row.cells for row in rows], self.width)
+        self.id_place = min(set(range(self.width)).difference(self.numeric), default=None)
 
-def is_content(cells: list[str]) -> bool:
-    return any(cells) and not is_comment(cells)
+    def fits(self, row: TextRow) -> bool:
+        """A header may lack the heading of R's row names, or have one more."""
+        return len(row.cells) >= self.width - 1 and not any(row.cells[self.width + 1 :])
 
+    def under(self, index: int, place: int) -> list[str]:
+        return [row.cells[place] for row in self.rows[index + 1 : index + 60] if len(row.cells) == self.width]
 
-def usual_width(rows: Sequence[list[str]]) -> int:
-    """The commonest number of cells. Later rows decide a draw, since titles come first."""
-    return Counter(len(cells) for cells in reversed(rows)).most_common(1)[0][0]
+    def values(self, row: TextRow) -> list[str]:
+        """The cells above the columns of numbers."""
+        cells, shift = row.cells, max(self.width - len(row.cells), 0)
+        return [cells[place - shift] for place in self.numeric if place >= shift]
 
+    def id_is_unlike(self, index: int) -> bool:
+        cells = self.rows[index].cells
+        if self.id_place is None or len(cells) < self.width:
+            return False
+        return is_unlike(cells[self.id_place], self.under(index, self.id_place))
 
-def numeric_columns(rows: Sequence[list[str]], width: int) -> list[int]:
-    """The columns in which most values are numbers, or at least the last is when few rows have any."""
-    full = [cells for cells in rows if len(cells) == width]
-    full = full[-max(_CELLS_TYPED // width, 12) :]
-    columns = []
-    for index, cells in enumerate(zip(*full, strict=True)):
-        words = [is_word(cell) for cell in cells if cell not in MISSING_MARKS]
-        if words and (2 * sum(words) <= len(words) or (len(words) < 6 and not words[-1])):
-            columns.append(index)
-    return columns
+    def has_words(self, index: int) -> bool:
+        """Whether a row has words where the others have numbers. Chromosome X beside an id is no such word."""
+        words = [cell for cell in self.values(self.rows[index]) if is_word(cell)]
+        if words and self.id_place is not None and all(word in _CHROMOSOMES for word in words):
+            return self.id_is_unlike(index) or any(map(is_id_heading, self.rows[index].cells))
+        return bool(words)
 
-
-def find_layout(rows: Sequence[Row], file: str, gene_list: bool) -> Layout:
-    content = [row for row in rows if is_content(row[1])]
-    while len(content) > 1 and _CAPTION.match(" ".join(content[0][1])):
-        del content[0]
-    if not content:
-        raise InputError(f"{file} is empty: it has no rows besides comments and blank lines.")
-    width = usual_width([cells for _, cells in content])
-    numeric = numeric_columns([cells for _, cells in content], width)
-    if gene_list:
-        header, start = header_of_list([cells for _, cells in content], width, numeric)
-    elif numeric:
-        header, start = _header_above_numbers(content, width, numeric, file)
-    else:
-        header, start = _header_above_text(content, width)
-    if header is None and start < len(content):
-        header = _commented_header(rows, content[start][0], width, numeric)
-    elif header is not None and not numeric and not any(map(is_id_heading, header)):
-        commented = _commented_header(rows, content[start - 1][0], width, numeric)
-        header, start = (header, start) if commented is None else (commented, start - 1)
-    if start == len(content):
-        raise InputError(f"{file} has a header but no rows.")
-    sample = [cells for _, cells in content[start:] if len(cells) == width]
-    headings = _aligned(header or [""] * width, width, sample, numeric, file)
-    if len(headings) != width:
+    def names_by_numbers(self, index: int) -> bool:
+        """Whether a row without such words is a header all the same, as one of days or of pandas' 0, 1, 2 is."""
+        cells, values = self.rows[index].cells, self.values(self.rows[index])
+        if len(cells) != self.width or not (first := self.under(index, 0)):
+            return False
+        if not cells[0] and all(first) and all(cells[1:]):
+            return counts_rows(first) or all(map(str.isdigit, cells[1:]))
+        if not all(values):
+            return False
+        labels = [cell for cell in cells if len(cell) > 1 and is_word(cell) and is_id_heading(cell)]
+        if labels and not any(is_id_heading(cell) for cell in self.rows[index + 1].cells if len(cell) > 1):
+            return True
+        if not all(map(str.isdigit, values)):
+            return False
+        is_counted = cells[0] == "0" and counts_rows(cells)
+        if not is_counted and not (len(values) > 1 and self.id_is_unlike(index)):
+            return False
+        columns = [self.under(index, place) for place in range(self.width)]
+        unlike = [not any(map(str.isdigit, column)) for column in columns]
+        if not is_counted:
+            return all(unlike[place] for place in self.numeric)
+        if any(unlike) or self.width > 2:
+            return True
+        if self.width == 1 or any(row.cells == cells for row in self.rows[index + 1 :]):
+            return False
         raise InputError(
-            f"The header of {file} names {len(headings)} columns, but line {content[start][0]} has "
-            f"{len(content[start][1])}. If the file was cut short or lacks cells, write it again."
+            f"The layout of {self.file} is ambiguous: line {self.rows[index].line} could be data, or the header that "
+            "pandas writes for columns without names. Put a line of names at the top, in its place if it is no data."
         )
-    kinds: list[Kind] = []
-    for index, heading in enumerate(headings):
-        cells = [row[index] for row in sample]
+
+
+def find_layout(head: Head, file: str, *, has_header: bool = True) -> Layout:
+    """With `has_header` false, the first full row is data whatever it is like."""
+    content = head.content
+    rows, n_annotations = _without_annotations(head, content)
+    while len(rows) > 1 and _CAPTION.match(" ".join(rows[0].cells)):
+        del rows[0]
+    if not rows:
+        raise InputError(f"{file} is empty: it has no rows besides comments and blank lines.")
+    body = _Body(rows, file)
+    header, first = _header_above_numbers(body) if body.numeric else _header_above_text(body)
+    if header and not has_header:
+        header, first = [], rows.index(header[-1])
+    named = [row.cells for row in header]
+    if has_header and (commented := _commented_header(head, body, header, first)):
+        first = rows.index(header[0]) if header else first
+        header, named = [commented[0]], [commented[1]]
+    if first == len(rows):
+        raise InputError(f"{file} has a header but no rows.")
+    repeat = header[-1].cells if header else None
+    sample = [row.cells for row in rows[first:] if len(row.cells) == body.width and row.cells != repeat]
+    names = headings.fitted(headings.joined(named), body.width, sample, 0 in body.numeric, file)
+    if len(names) != body.width:
+        raise InputError(
+            f"The header of {file} names {len(names)} columns, but line {rows[first].line} has "
+            f"{len(rows[first].cells)}. If the file was cut short or lacks cells, write it again."
+        )
+    kinds = _kinds(body, names, sample, bool(header))
+    kinds[1 : 1 + n_annotations] = ["other" if kind == "number" else kind for kind in kinds[1 : 1 + n_annotations]]
+    above = [row for row in content if row.line < rows[first].line]
+    end = max((row.line for row in (*above, *header)), default=0)
+    start = next(row for row in head.rows if row.line > end)
+    names = [name or f"column_{number}" for number, name in enumerate(names, 1)]
+    return Layout(names, kinds, header, [row for row in above if row not in header], start, sample)
+
+
+def _without_annotations(head: Head, content: list[TextRow]) -> tuple[list[TextRow], int]:
+    """GCT counts, on its second line, the columns and rows that annotate its matrix. Gives the number of columns."""
+    version = head.rows[0].cells[0] if head.rows else ""
+    sizes = [cell for cell in content[0].cells if cell] if content else []
+    if version not in ("#1.2", "#1.3") or len(sizes) not in (2, 4) or not all(map(str.isdecimal, sizes)):
+        return list(content), 0
+    n_columns, n_rows = map(int, sizes[2:] or (1, 0))
+    return content[1:2] + content[2 + n_rows :], n_columns
+
+
+def _kinds(body: _Body, names: list[str], sample: list[list[str]], has_header: bool) -> list[Kind]:
+    numeric, kinds = set(body.numeric), list["Kind"]()
+    for place, (name, *cells) in enumerate(zip(names, *sample, strict=True)):
         # R and pandas write the row numbers first, under no heading.
-        is_index = index == 0 < width - 1 and (
-            all(map(str.isdigit, cells)) if header else len(numeric) < width and _counts_rows(cells)
+        is_index = place == 0 < body.width - 1 and (
+            all(map(str.isdigit, cells)) if has_header else len(numeric) < body.width and counts_rows(cells)
         )
-        if not heading and (is_index or not any(cells)):
+        if not name and (is_index or not any(cells)):
             kinds.append("other")
         else:
-            kinds.append("number" if index in numeric or MISSING_MARKS.issuperset(cells) else "text")
-    names = [heading or f"column_{number}" for number, heading in enumerate(headings, 1)]
-    above = content[start - 1][0] if start else 0
-    rows_of_data = (line for line, cells in rows if line > above and is_marked_row(cells, kinds))
-    return Layout(names, kinds, header is not None, min([content[start][0], *rows_of_data]), sample)
+            is_sparse = place not in numeric and all(cell in NO_NUMBER or is_number(cell) for cell in cells)
+            kinds.append("number" if place in numeric or is_sparse else "text")
+    return kinds
 
 
-def _counts_rows(cells: list[str]) -> bool:
-    """Whether a column is the row numbers that R and pandas write."""
-    return any(cells == [str(number) for number in range(first, first + len(cells))] for first in (0, 1))
-
-
-def _header_above_numbers(
-    content: list[Row], width: int, numeric: list[int], file: str
-) -> tuple[list[str] | None, int]:
-    """The header, if there is one, and the index of the first row of data."""
-    headings: list[int] = []
-    for index, (_, cells) in enumerate(content):
-        if not width - 1 <= len(cells) <= width + 1:
+def _header_above_numbers(body: _Body) -> tuple[list[TextRow], int]:
+    """The rows of the header, and the index of the first row of data."""
+    rows, header = body.rows, list[TextRow]()
+    plain = (at for at, row in enumerate(rows[:_MOST_TITLES]) if body.fits(row) and _is_plain_header(body, row))
+    plain_at, after = next(plain, 0), 0
+    for index, row in enumerate(rows):
+        if not body.fits(row):
             continue
-        shift = max(width - len(cells), 0)
-        values = [cells[column - shift] for column in numeric if column >= shift]
-        if any(map(is_word, values)) and not (headings and any(map(is_number, values))):
-            headings.append(index)
-        elif not headings and _names_its_ids(cells, width, numeric, content[index + 1 :]):
-            # The other columns are named by numbers, such as days.
-            return cells, index + 1
-        elif len(cells) == width and any(cell not in MISSING_MARKS for cell in values):
+        values = body.values(row)
+        is_complete = bool(header) and headings.is_complete(header[-1].cells)
+        has_numbers = any(map(is_number, values))
+        if header and index == after and headings.names_index(header[-1].cells, row.cells):
+            header.append(row)
+        elif is_complete and index > plain_at and (has_numbers or not headings.is_title(header[-1], row)):
+            # Units stand under the headings of numbers only. Any other row is data, even if it has a bad cell.
+            is_units = not has_numbers and any(map(is_word, values)) and not row.cells[0] and all(body.under(index, 0))
+            return header, after + (is_units and index == after)
+        elif body.has_words(index) or (not is_complete and body.names_by_numbers(index)):
+            is_title = bool(header) and (index > after or headings.is_title(header[-1], row))
+            header = [row] if is_title else [*header, row]
+        elif len(row.cells) < body.width or NO_NUMBER.issuperset(values):
+            continue
+        elif index >= plain_at or (row.cells[body.id_place or 0] and not body.id_is_unlike(index)):
             break
+        else:
+            # Settings or bands with numbers in them stand above a plain header.
+            continue
+        after = index + 1
+    if len(header) == 1 and len(header[0].cells) < body.width and headings.is_prose(header[0].cells):
+        return [], after
+    could_be_data = (len(row.cells) == body.width and not headings.is_prose(row.cells) for row in rows)
+    return header, after if header else next((at for at, could in enumerate(could_be_data) if could), 0)
+
+
+def _is_plain_header(body: _Body, row: TextRow) -> bool:
+    """Whether a row has a known heading of ids, and a word above every column of numbers."""
+    return all(map(is_word, body.values(row))) and any(is_id_heading(cell, strictly=True) for cell in row.cells[:50])
+
+
+def _header_above_text(body: _Body) -> tuple[list[TextRow], int]:
+    """Without numbers to go by, the first full row is the header, unless it has a value that recurs below."""
+    for index, row in enumerate(body.rows):
+        cells, following = row.cells, body.rows[index + 1 : index + 2]
+        is_sparse = headings.is_prose(cells) or (not all(cells[1:]) and any(all(row.cells) for row in following))
+        if body.fits(row) and not (body.width > 1 and following and is_sparse):
+            recurs = len(cells) == body.width > 1 and any(
+                cell and (cell in NO_NUMBER or cell in body.under(index, place)) for place, cell in enumerate(cells)
+            )
+            is_repeated = any(other.cells == cells for other in body.rows[index + 1 :])
+            is_data = recurs and not is_repeated and not any(is_id_heading(cell, strictly=True) for cell in cells)
+            return ([], index) if is_data else ([row], index + 1)
+    return [], 0
+
+
+def _commented_header(head: Head, body: _Body, header: list[TextRow], first: int) -> tuple[TextRow, list[str]] | None:
+    """The last comment above the table, if it is a header that starts with `#` and the table has no better."""
+    top = header[0] if header else body.rows[min(first, len(body.rows) - 1)]
+    comment = next((row for row in reversed(head.rows) if row.line < top.line and is_comment(row.cells[0])), None)
+    if comment is None:
+        return None
+    cells = [comment.cells[0].lstrip("#").strip(), *comment.cells[1:]]
+    cells = cells[1:] if not cells[0] and len(cells) > body.width else cells
+    if len(cells) != body.width:
+        return None
+    if body.numeric:
+        is_better = not header or any(map(is_number, body.values(header[-1])))
+        fits = is_better and any(is_word(cells[place]) for place in body.numeric)
     else:
-        index = len(content)
-    # A title has one cell, or a few if it contains the separator. A blank line or a wider row then sets it apart.
-    while len(headings) > 1 and _is_title(content[headings[0]], content[headings[1]], width):
-        del headings[0]
-    if not headings:
-        titles = next((at for at in range(index) if _could_be_data(content[at][1], width)), index)
-        return None, titles
-    first = headings[0]
-    if headings[1:2] == [first + 1] and (joined := _joined(content[first][1], content[first + 1][1])):
-        return joined, first + 2
-    if len(content[first][1]) < width and _is_prose(content[first][1]):
-        return None, first + 1
-    if stray := [line for line, cells in content[:first] if _could_be_data(cells, width) and all(cells)]:
-        raise InputError(f"The layout of {file} is ambiguous: line {stray[0]} looks like data but precedes the header.")
-    return content[first][1], first + 1
-
-
-def _names_its_ids(cells: list[str], width: int, numeric: list[int], later: list[Row]) -> bool:
-    if len(cells) == width and later and not cells[0] and _counts_rows([row[0] for _, row in later]):
-        return True
-    if len(cells) != width or not all(cells[column] for column in numeric) or not later:
-        return False
-    labels = [cell for column, cell in enumerate(cells) if column not in numeric]
-    unnamed_index = not cells[0] and all(row[0] for _, row in later) and all(map(str.isdigit, cells[1:]))
-    return unnamed_index or any(is_id_heading(cell) and len(cell) > 1 for cell in labels)
-
-
-def _is_prose(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return len(filled) == 1 and " " in filled[0]
-
-
-def _could_be_data(cells: list[str], width: int) -> bool:
-    return len(cells) == width and not (_is_prose(cells) and not DEPMAP_SUFFIX.search(cells[0]))
-
-
-def _is_title(row: Row, below: Row, width: int) -> bool:
-    filled, filled_below = (sum(map(bool, cells)) for _, cells in (row, below))
-    if filled == 1 and filled_below > 1:
-        return len(row[1]) == width or " " in row[1][0] or any(map(is_id_heading, below[1]))
-    names_ids = any(is_id_heading(cell) for cell in below[1]) and not any(is_id_heading(cell) for cell in row[1][:1])
-    return names_ids and filled_below >= filled and below[1] != row[1]
-
-
-def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
-    """One header from two rows, of which the upper names groups of columns and the lower their members."""
-    if len(upper) != len(lower) or all(upper[1:]):
-        return None
-    if all(lower) and len(set(lower)) == len(lower):
-        return lower
-    names, group = [], ""
-    for above, below in zip(upper, lower, strict=True):
-        group = above or (group if below else "")
-        names.append(f"{group} {below}".strip())
-    return names
-
-
-def _header_above_text(content: list[Row], width: int) -> tuple[list[str] | None, int]:
-    """Without numbers to go by, the first full row is the header, unless it has a mark for a missing number."""
-    for index, (_, cells) in enumerate(content):
-        following = [row for _, row in content[index + 1 : index + 2]]
-        is_title = width > 1 and bool(following) and (_is_prose(cells) or (not all(cells[1:]) and all(following[0])))
-        if len(cells) >= width - 1 and not is_title:
-            unscored = any(cell and cell in MISSING_MARKS for cell in cells) and not any(map(is_id_heading, cells))
-            return (None, index) if unscored else (cells, index + 1)
-    return None, 0
-
-
-def _commented_header(rows: Sequence[Row], before: int, width: int, numeric: list[int]) -> list[str] | None:
-    """The last comment above the data, if it is a header that starts with `#`."""
-    comments = [cells for line, cells in rows if line < before and any(cells) and is_comment(cells)]
-    if not comments:
-        return None
-    cells = [comments[-1][0].lstrip("#").strip(), *comments[-1][1:]]
-    cells = cells[1:] if not cells[0] and len(cells) > width else cells
-    fits = len(cells) == width and (
-        any(is_word(cells[c]) for c in numeric) if numeric else any(map(is_id_heading, cells))
-    )
-    return cells if fits else None
-
-
-def _aligned(header: list[str], width: int, sample: list[list[str]], numeric: list[int], file: str) -> list[str]:
-    """A heading for each column. R gives its row names none, and some tools end each line with a separator."""
-    if len(header) >= width:
-        return header if any(header[width:]) else header[:width]
-    if not sample or any(cells[-1] for cells in sample):
-        return ["", *header]
-    if 0 not in numeric and not is_id_heading(header[0]):
-        raise InputError(
-            f"The layout of {file} is ambiguous: its header is one name short, and either the first column (row "
-            "names) or the empty last one may lack it. Add the missing name."
-        )
-    return [*header, ""]
+        is_better = not any(is_id_heading(cell, strictly=True) for row in header for cell in row.cells)
+        fits = is_better and any(is_id_heading(cell) and shape_of(cell) != "phrase" for cell in cells)
+    return (comment, cells) if fits else None
