@@ -42,6 +42,9 @@ class Sifted(Protocol):
     def lines(self) -> Any:
         """A buffer of the lines that are left."""
 
+    @property
+    def n_dropped(self) -> int: ...
+
 
 Sieve = Callable[[Any, str, list[str]], Sifted | None]
 """Thins a buffer of whole lines, given the separator and the columns' names. None keeps them all."""
@@ -112,6 +115,9 @@ class Source(ABC):
 
     distributed = False
     """Whether the batches lie on other machines, so that results should stay small and `partitioned_by` works."""
+
+    rows_dropped = 0
+    """For a table that is `sieved`, the rows that its last whole pass skipped."""
 
     @abstractmethod
     def kind(self, name: str) -> Kind:

@@ -12,6 +12,7 @@ from calibrank.data.genes.sets import GeneSet
 from calibrank.sources.columns import texts_in
 from calibrank.sources.files.cells import Shape, counts_rows, is_id_heading, usual_shape
 from calibrank.sources.files.delimited import DelimitedTable, describe_rows
+from calibrank.sources.files.layout import find_layout
 from calibrank.sources.source import Source, show_names
 
 _GENE_NAMES = ("gene_symbol", "symbol", "approved_symbol", "hgnc_symbol", "gene", "gene_name", "genes")
@@ -100,7 +101,8 @@ def _without_false_header(table: DelimitedTable, part: str | None) -> DelimitedT
         return table
     if all(is_heading(name, columns.cells[name]) for name in columns.id_like):
         return table
-    bare = DelimitedTable(table.content, table.first_rows, table.unit, has_header=False)
+    layout = find_layout(table.first_rows, table.content.name, has_header=False)
+    bare = DelimitedTable(table.content, table.first_rows, table.unit, layout)
     bare.selection = table.selection
     return bare
 

@@ -18,7 +18,7 @@ from calibrank.sources.batches import BatchedSource, Piece
 from calibrank.sources.columns import texts_in
 from calibrank.sources.files import lines
 from calibrank.sources.files.cells import MISSING_MARKS, is_word
-from calibrank.sources.files.layout import find_layout
+from calibrank.sources.files.layout import Layout, find_layout
 from calibrank.sources.files.notation import Notation, RevisedError
 from calibrank.sources.source import Kind, Outcome, Role, Sieve, Source, T, UndecodedColumnError
 
@@ -49,10 +49,12 @@ def describe_rows(rows: list[TextRow], unit: str) -> str:
 class DelimitedTable(BatchedSource):
     _sieve: Sieve | None = None
 
-    def __init__(self, content: FileContent, head: lines.Head, unit: str = "line", *, has_header: bool = True) -> None:
-        """`unit` is what messages call a row."""
+    def __init__(
+        self, content: FileContent, head: lines.Head, unit: str = "line", layout: Layout | None = None
+    ) -> None:
+        """`unit` is what messages call a row. The layout is found unless it is given."""
         self.content, self.first_rows, self.unit, self.inputs = content, head, unit, (content.record,)
-        self.layout = layout = find_layout(head, content.name, has_header=has_header)
+        self.layout = layout = layout or find_layout(head, content.name)
         is_bare_ranking = content.suffixes[-1:] == [".rnk"] and not layout.header and len(layout.names) == 2
         self.names = ["gene", "score"] if is_bare_ranking else layout.names
         self._places = {name: place for place, name in enumerate(self.names)}
@@ -104,16 +106,18 @@ class DelimitedTable(BatchedSource):
         blocks = lines.line_blocks(self.content, layout.start.offset, size)
         # bgzip is unpacked on every core already.
         is_long = size == lines.BLOCK_BYTES and self.content.size > size // 4 and self.content.compression != "bgzip"
+        n_dropped = 0
         with closing(lines.read_ahead(blocks) if is_long else blocks) as blocks:
             for block in blocks:
                 if self._sieve and (sifted := self._sieve(block, dialect.separator, self.names)):
-                    block = np.frombuffer(sifted.lines, np.uint8)
+                    block, n_dropped = np.frombuffer(sifted.lines, np.uint8), n_dropped + sifted.n_dropped
                 if fault := parser.feed(block, lines.MAX_LINE_BYTES):
                     raise _FaultError(fault)
                 if parser.n_rows >= rows or parser.n_bytes >= _BATCH_BYTES:
                     yield self._take(parser, roles)
         if fault := parser.finish():
             raise _FaultError(fault)
+        self.rows_dropped = n_dropped
         if parser.n_headers:
             self.content.record.note(f"{wording.count(parser.n_headers, 'repeat')} of the header skipped")
         yield self._take(parser, roles)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from calibrank.base.errors import InputError
-from calibrank.sources.files.lines import read_head
+from calibrank.sources.files.lines import Dialect, first_lines, read_head
 from calibrank.sources.source import show_names
 
 if TYPE_CHECKING:
@@ -65,12 +65,33 @@ def open_content(content: FileContent, sheet: str | None = None, table: str | No
         from calibrank.sources.matrix.h5ad import H5adTable
 
         opened = H5adTable(content)
+    elif kind == "vcf":
+        opened = _open_vcf(content)
     else:
         from calibrank.sources.files.delimited import DelimitedTable
 
         opened = DelimitedTable(content, read_head(content))
     opened.inputs = (content.record,)
     return opened
+
+
+def _open_vcf(content: FileContent) -> Source:
+    from calibrank.sources.files.delimited import DelimitedTable
+    from calibrank.sources.files.layout import Layout
+    from calibrank.sources.files.vcf import VcfTable
+
+    head = read_head(content, Dialect("\t", quotes=False))
+    header = next((row for row in head.rows if row.cells[0] == "#CHROM"), None)
+    if header is None or not head.content:
+        cause = (
+            "no line of tab-separated headings that starts with #CHROM" if header is None else "a header but no rows"
+        )
+        raise InputError(f"The VCF {content.name} has {cause}.")
+    names = ["CHROM", *filter(None, header.cells[1:])]
+    sample = [row.cells for row in head.content if len(row.cells) == len(names)]
+    layout = Layout(names, ["text"] * len(names), [header], [], head.content[0], sample)
+    meta = first_lines(content, header.offset + 1)[0].decode(errors="replace").splitlines()
+    return VcfTable(DelimitedTable(content, head, layout=layout), meta)
 
 
 def choose_part(kind: str, wanted: str | None, names: list[str], file: str) -> str:
