@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs calibrank into bare environments outside the checkout and runs the demo in each.
 # The wheel is built from the sdist, which checks both. With --all, pip also installs the sdist and the git HEAD.
+# PYTHON chooses the interpreter of those environments.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 checkout=$PWD
@@ -9,7 +10,9 @@ trap 'rm -rf "$scratch"' EXIT
 
 # Sharing the target folder spares a second build of the dependencies.
 export CARGO_TARGET_DIR=$checkout/target
-"${MATURIN:-maturin}" build --release --sdist --out "$scratch/dist"
+# On Linux, zig links against an old glibc, so that the wheel runs wherever its tag says.
+[ "$(uname)" = Linux ] && portable=(--zig --compatibility manylinux_2_28) || portable=()
+maturin build --release --sdist --out "$scratch/dist" "${portable[@]}"
 
 sources=("$scratch"/dist/*.whl)
 if [ "${1:-}" = --all ]; then

@@ -1,8 +1,12 @@
 """The examples in the manual run, on synthetic files with the names that they use."""
 
+import os
 import re
 import runpy
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import calibrank as cr
@@ -14,7 +18,9 @@ from click.testing import CliRunner
 from scipy import special
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PIPELINES = ROOT / "docs/pipelines.md"
+SNAKEMAKE = os.environ.get("SNAKEMAKE") or shutil.which("snakemake")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -56,6 +62,42 @@ def test_the_examples_run(page):
         for line in re.findall(r"^calibrank (.*)", code, re.MULTILINE):
             done = CliRunner().invoke(main, shlex.split(line, comments=True))
             assert done.exit_code == 0, done.output
+
+
+def recipe(language, containing):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", PIPELINES.read_text(), re.MULTILINE | re.DOTALL)
+    return next(block for block in blocks if containing in block)
+
+
+def run_gate(command, *, is_good):
+    if not is_good:
+        pd.read_csv("scores.tsv", sep="\t").eval("score = -score").to_csv("scores.tsv", sep="\t", index=False)
+    Path("bin").mkdir()
+    (launcher := Path("bin/calibrank")).write_text(f'#!/bin/sh\nexec "{sys.executable}" -m calibrank "$@"\n')
+    launcher.chmod(0o755)
+    settings = os.environ | {"PATH": f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(command, env=settings, capture_output=True, text=True, check=False)
+    assert (done.returncode == 0) == is_good, done.stdout + done.stderr
+    return done
+
+
+@pytest.mark.parametrize("is_good", [True, False])
+@pytest.mark.parametrize("page", [PIPELINES], ids=[""])
+@pytest.mark.usefixtures("example_files")
+def test_the_pytest_recipe_is_a_gate(is_good):
+    Path("test_gate.py").write_text(recipe("python", "def test_"))
+    shown = run_gate([sys.executable, "-m", "pytest", "test_gate.py"], is_good=is_good).stdout
+    assert ("2 passed" if is_good else "FAIL: Gene ranking") in shown
+
+
+@pytest.mark.skipif(not SNAKEMAKE, reason="needs Snakemake")
+@pytest.mark.parametrize("is_good", [True, False])
+@pytest.mark.parametrize("page", [PIPELINES], ids=[""])
+@pytest.mark.usefixtures("example_files")
+def test_the_snakemake_recipe_is_a_gate_that_keeps_its_report(is_good):
+    Path("Snakefile").write_text(recipe("snakemake", "rule gate"))
+    run_gate([SNAKEMAKE, "--cores", "1"], is_good=is_good)
+    assert (Path("validation.passed").exists(), Path("validation.html").exists()) == (is_good, True)
 
 
 @each_page
