@@ -27,6 +27,7 @@ NUMBER = {
     "description": "null if undefined.",
     "anyOf": [{"type": ["number", "null"]}, {"enum": ["Infinity", "-Infinity"]}],
 }
+PATH = Path(__file__).parents[1] / "docs/schema.json"
 SIMPLE: dict[Any, Any] = {
     float: {"$ref": "#/$defs/Number"},
     int: {"type": "integer"},
@@ -91,6 +92,6 @@ if __name__ == "__main__":
     # A line for each definition keeps the file short and its changes easy to read.
     whole = schema()
     lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(body)}" for name, body in whole.pop("$defs").items())
-    (Path(__file__).parents[1] / "docs/schema.json").write_text(
+    PATH.write_text(
         f'{json.dumps(whole)[:-1]}, "$defs": {{\n{lines}\n}}}}\n'
     )
