@@ -80,10 +80,15 @@ def describe_class(kind: type, definitions: dict[str, Any]) -> dict[str, Any]:
 
 def schema() -> dict[str, Any]:
     definitions: dict[str, Any] = {"Number": NUMBER}
+    reports = [describe(kind, definitions) for kind in RESULTS]
+    # A key that a class gains is optional, so that the reports that users have stored stay valid.
+    for name, stored in json.loads(PATH.read_text())["$defs"].items():
+        if "required" in stored and name in definitions:
+            definitions[name]["required"] = stored["required"]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": f"calibrank reports, schema version {SCHEMA_VERSION}",
-        "anyOf": [describe(kind, definitions) for kind in RESULTS],
+        "anyOf": reports,
         "$defs": definitions,
     }
 
