@@ -7,6 +7,7 @@ mod text;
 mod texts;
 mod tokens;
 mod values;
+mod verbatim;
 mod words;
 
 pub use keys::{KeyBlock, RowBits, rows_with};

@@ -6,13 +6,14 @@
 use super::Ladder;
 use super::cells::Span;
 use super::count::Histogram;
+use super::whole::Line;
 use crate::scratch::reuse;
 use crate::simd::{unrolled, vectorized};
 
 /// Neighbours compared on each side. A cell with more than `WINDOW + 1` keys is crowded.
 const WINDOW: usize = 4;
 /// Up to this many keys are simply compared with each other.
-const FEW: usize = 24;
+const FEW: usize = 64;
 
 /// Rows below a key in the low half, and rows at or below it in the high half.
 #[inline(always)]
@@ -33,18 +34,34 @@ pub(crate) struct Ranker {
 impl Ranker {
     /// Replaces each key with its [`pack`]ed counts, given that `base` rows lie below them all.
     pub(crate) fn rank(&mut self, keys: &mut [i64], base: usize) {
+        self.rank_keys(keys, base, false);
+    }
+
+    /// As [`rank`](Self::rank), for keys that are a whole distribution and not a slice of one.
+    pub(crate) fn rank_whole(&mut self, keys: &mut [i64]) {
+        self.rank_keys(keys, 0, true);
+    }
+
+    fn rank_keys(&mut self, keys: &mut [i64], base: usize, is_whole: bool) {
         let len = keys.len();
+        match len {
+            ..=8 => return vectorized!([base] count_pairs::<8>(keys, base)),
+            9..=16 => return vectorized!([base] count_pairs::<16>(keys, base)),
+            17..=32 => return vectorized!([base] count_pairs::<32>(keys, base)),
+            33..=FEW => return vectorized!([base] count_pairs::<FEW>(keys, base)),
+            _ => {}
+        }
         let (low, high) = vectorized!(keys.iter().fold((i64::MAX, i64::MIN), |(l, h), &key| (l.min(key), h.max(key))));
         if low >= high {
             return keys.fill(pack(base, base + len));
         }
-        if len <= FEW {
-            let all = &mut [0; FEW][..len];
-            all.copy_from_slice(keys);
-            return vectorized!([base] keys.iter_mut().for_each(|key| *key = count_among(all, *key, base)));
-        }
         if !self.rank_common_values(keys, base) {
-            self.rank_by_cell(keys, Span::new(low, high), base);
+            let cells = reuse(&mut self.places, len);
+            match is_whole.then(|| Line::through(keys, low, high)).flatten() {
+                Some(line) => line.cells(keys, cells),
+                None => Span::new(low, high).cells(len, keys, cells),
+            }
+            self.rank_by_cell(keys, base);
         }
     }
 
@@ -88,9 +105,10 @@ impl Ranker {
         true
     }
 
-    fn rank_by_cell(&mut self, keys: &mut [i64], span: Span, base: usize) {
+    /// `places` holds the cell of each key.
+    fn rank_by_cell(&mut self, keys: &mut [i64], base: usize) {
         let len = keys.len();
-        self.sort_by_cell(keys, span);
+        self.sort_by_cell(keys);
         let by_cell = &mut self.by_cell[..len];
         vectorized!(compare_neighbours(by_cell, keys, base));
         for &(start, count) in &self.crowded {
@@ -128,10 +146,9 @@ impl Ranker {
 
     /// A counting sort of `keys` into `by_cell`. Leaves each key's place in `places`, and lists the crowded cells.
     #[inline(never)]
-    fn sort_by_cell(&mut self, keys: &[i64], span: Span) {
+    fn sort_by_cell(&mut self, keys: &[i64]) {
         let len = keys.len();
         let (places, cursors) = (reuse(&mut self.places, len), reuse(&mut self.cursors, len));
-        span.cells(len, keys, places);
         cursors.fill(0);
         unrolled(keys, places, |_, cell| cursors[*cell as usize] += 1);
         self.crowded.clear();
@@ -150,6 +167,19 @@ impl Ranker {
             (by_cell[position as usize], *place) = (key, position);
         });
     }
+}
+
+/// Ranks at most `N` keys by comparing each with all, which stay in registers.
+#[inline(always)]
+pub(super) fn count_pairs<const N: usize>(keys: &mut [i64], base: usize) {
+    let (mut all, mut counts) = ([0; N], [pack(base, base + keys.len()); N]);
+    all[..keys.len()].copy_from_slice(keys);
+    for &other in &*keys {
+        for lane in 0..N {
+            counts[lane] += if other < all[lane] { 1 } else { -i64::from(other > all[lane]) << 32 };
+        }
+    }
+    keys.copy_from_slice(&counts[..keys.len()]);
 }
 
 #[inline(always)]

@@ -22,6 +22,7 @@ mod tree;
 #[cfg(target_arch = "x86_64")]
 mod tree_avx512;
 mod walk;
+mod whole;
 mod wins;
 
 pub(crate) use class::ClassKeys;
