@@ -13,7 +13,7 @@ import calibrank
 import numpy as np
 from calibrank.analyses.demo import Demo
 from calibrank.analyses.listing import SetListing
-from calibrank.analyses.ranking.result import ControlGene, ControlGenes
+from calibrank.analyses.ranking.control_genes import ControlGene, ControlGenes
 from calibrank.base import provenance
 from calibrank.base.results import SCHEMA_VERSION, Result
 from numpy.typing import NDArray

@@ -12,6 +12,7 @@ _MODULES = {
     "rank": "rank",
     "many": "many",
     "benchmark": "benchmark",
+    "ranks": "ranks",
     "score": "score",
     "evidence": "evidence",
     "model": "models",

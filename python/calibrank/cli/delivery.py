@@ -105,14 +105,14 @@ def deliver(outcome: Outcome) -> int:
             if destination.path:
                 _write(part, destination, drafts.enter_context(replacing(destination.path)))
     if printed:
-        _print(printed[0], "utf-8")
+        print_output(printed[0], "utf-8")
     else:
         written = "".join(f"\nWrote {printable(destination.shown)}" for _, destination in reports)
-        _print(f"{result}\n{written}".rstrip() + "\n", getattr(sys.stdout, "encoding", None) or "utf-8")
+        print_output(f"{result}\n{written}".rstrip() + "\n", getattr(sys.stdout, "encoding", None) or "utf-8")
     return 0 if outcome.exit_zero else _EXIT_STATUS[getattr(result, "verdict", None)]
 
 
-def _print(content: str | bytes, encoding: str) -> None:
+def print_output(content: str | bytes, encoding: str) -> None:
     try:
         click.echo(content.encode(encoding, "replace") if isinstance(content, str) else content, nl=False)
     except OSError as error:
