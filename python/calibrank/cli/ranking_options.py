@@ -59,8 +59,12 @@ def on_cluster(address: str | None, tables: list[Source]) -> Iterator[list[Sourc
         return
     distributed = require("distributed", "--scheduler")
     from calibrank.sources.dask import read_on_workers
+    from calibrank.sources.stacked import Stacked
 
-    frames = [read_on_workers(table) for table in tables]
+    frames = [
+        table.with_parts([*map(read_on_workers, table.parts)]) if type(table) is Stacked else read_on_workers(table)
+        for table in tables
+    ]
     try:
         client = distributed.Client(address)
     except (OSError, ValueError) as error:

@@ -1,5 +1,8 @@
 //! Ranks and benchmarks by group.
 
+mod benchmark;
+mod rank;
+
 use std::ops::Range;
 
 use calibrank_core::grouped;
@@ -8,6 +11,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use crate::call::{Array, fill, run};
+use crate::columns::Numbers;
 
 #[pyclass(frozen, module = "calibrank._core")]
 pub struct Grouping(pub grouped::Grouping);
@@ -42,18 +46,40 @@ impl Grouping {
     }
 
     fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, u32>> {
-        let write = |out: &mut [u32]| {
-            out.copy_from_slice(self.0.offsets());
-            Ok(())
-        };
-        Ok(fill(py, self.0.offsets().len(), write)?.0)
+        to_array(py, self.0.offsets())
     }
 
     fn order<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, u32>> {
         self.rows_at(py, 0..self.0.n_rows())
     }
+
+    fn first_rows<'py>(
+        &self,
+        py: Python<'py>,
+        ids: PyReadonlyArray1<u32>,
+        n_ids: usize,
+    ) -> PyResult<Option<Array<'py, u32>>> {
+        let ids = ids.as_slice()?;
+        run(py, || grouped::first_rows(&self.0, ids, n_ids))?.map(|rows| to_array(py, &rows)).transpose()
+    }
+}
+
+fn to_array<'py>(py: Python<'py>, values: &[u32]) -> PyResult<Array<'py, u32>> {
+    let write = |out: &mut [u32]| {
+        out.copy_from_slice(values);
+        Ok(())
+    };
+    Ok(fill(py, values.len(), write)?.0)
+}
+
+#[pyfunction]
+fn label_codes<'py>(py: Python<'py>, labels: &Numbers) -> PyResult<Array<'py, u8>> {
+    Ok(fill(py, labels.0.len(), |out| grouped::label_codes(&labels.0, out))?.0)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Grouping>()
+    module.add_class::<Grouping>()?;
+    module.add_function(wrap_pyfunction!(label_codes, module)?)?;
+    benchmark::register(module)?;
+    rank::register(module)
 }

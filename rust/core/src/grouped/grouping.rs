@@ -83,16 +83,21 @@ impl Grouping {
             }
             return (keys, present);
         }
-        let mut block = KeyBlock::default();
-        for ((rows, keys), present) in blocks(span).zip(keys.chunks_mut(BLOCK)).zip(present.chunks_mut(BLOCK)) {
-            scores.keys(rows, &mut block);
-            keys.copy_from_slice(block.keys());
-            match block.present() {
-                Some(flags) => present.copy_from_slice(flags),
-                None => present.fill(1),
-            }
-        }
+        read_keys(scores, span, keys, present);
         (keys, present)
+    }
+}
+
+/// Writes the keys of consecutive rows, and whether each is present.
+pub(super) fn read_keys(scores: &Numbers, rows: Range<usize>, keys: &mut [i64], present: &mut [u8]) {
+    let mut block = KeyBlock::default();
+    for ((rows, keys), present) in blocks(rows).zip(keys.chunks_mut(BLOCK)).zip(present.chunks_mut(BLOCK)) {
+        scores.keys(rows, &mut block);
+        keys.copy_from_slice(block.keys());
+        match block.present() {
+            Some(flags) => present.copy_from_slice(flags),
+            None => present.fill(1),
+        }
     }
 }
 
@@ -172,6 +177,19 @@ impl<'a> Shares<'a> {
             }
         });
         Ok(grouped)
+    }
+
+    /// The reverse of [`scatter`](Self::scatter). A row in no group gets `none`.
+    pub(super) fn gather<T: Copy + Send + Sync>(&self, grouped: &mut [T], none: T, out: &mut [T]) {
+        parallel::map(
+            self.parts(grouped).zip(out.chunks_mut(self.share)),
+            self.codes.len(),
+            |((rows, mut parts), out)| {
+                for (row, out) in rows.zip(out) {
+                    *out = self.next_place(&mut parts, row).map_or(none, |place| *place);
+                }
+            },
+        );
     }
 
     #[inline(always)]

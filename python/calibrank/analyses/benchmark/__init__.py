@@ -1,0 +1,1 @@
+"""Which of several scores puts the true items first?"""

@@ -1,0 +1,107 @@
+"""Values and group keys exactly as pandas sees them: of any ordered type, and with "a" apart from "a "."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from calibrank import _core
+from calibrank._core import NO_ID, Numbers, Texts
+from calibrank.base.errors import InputError
+from calibrank.sources.columns import as_numbers, library_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from numpy.typing import NDArray
+
+Codes = tuple["NDArray[np.uint32]", int]
+"""Each row's group, or `NO_ID`, and the number of groups."""
+
+
+def _is_categorical(column: Any) -> bool:
+    return str(getattr(column, "dtype", "")) == "category"
+
+
+def _as_arrow(column: Any, name: str) -> pa.ChunkedArray:
+    import pyarrow as pa
+
+    try:
+        exports = library_of(column) != "pandas" and hasattr(column, "__arrow_c_stream__")
+        array = column if exports else pa.array(column, from_pandas=True)
+        return pa.chunked_array([array] if isinstance(array, pa.Array) else array)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, TypeError) as error:
+        raise InputError(f"{name} must be one column of values of one type ({error}). Convert it first.") from error
+
+
+def _plain(array: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In a type that Arrow can sort and hash."""
+    import pyarrow as pa
+
+    kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+    if pa.types.is_dictionary(array.type):
+        chunks = [chunk.dictionary.cast(_unviewed(kind)).take(chunk.indices) for chunk in array.chunks]
+        return pa.chunked_array(chunks, _unviewed(kind))
+    return array.cast(_unviewed(kind))
+
+
+def _unviewed(kind: pa.DataType) -> pa.DataType:
+    import pyarrow as pa
+
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
+def as_sortable(column: Any, name: str) -> Numbers:
+    """Numbers as they are; texts, dates and ordered categories as numbers in the same order."""
+    if _is_categorical(column) and column.dtype.ordered:
+        codes = column.array.codes
+        return Numbers.from_numpy(codes, codes < 0, name)
+    try:
+        return as_numbers(column, name)
+    except InputError as error:
+        if "must hold numbers" not in str(error):
+            raise
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    array = _plain(_as_arrow(column, name))
+    if pa.types.is_temporal(array.type):
+        return as_numbers(array.cast(pa.int32() if array.type.bit_width == 32 else pa.int64()), name)
+    try:
+        places = pc.rank(array, tiebreaker="dense").to_numpy()
+    except pa.ArrowException as error:
+        raise InputError(f"{name} holds values that have no order ({array.type}). Convert it to numbers.") from error
+    return Numbers.from_numpy(places, array.is_null().to_numpy(), name)
+
+
+def group_codes(keys: Sequence[Any]) -> Codes:
+    """The groups that one or more columns make together. A row that lacks any key is in none."""
+    (codes, n_groups), *others = map(_codes, keys)
+    for more, _ in others:
+        if len(more) != len(codes):
+            raise InputError(f"The columns of by have {len(codes):,} and {len(more):,} rows. They must be as long.")
+        missing = (codes == NO_ID) | (more == NO_ID)
+        codes, n_groups = _encoded(Numbers.from_numpy(codes.astype(np.uint64) << np.uint64(32) | more, missing, "by"))
+    return codes, n_groups
+
+
+def _encoded(numbers: Numbers) -> Codes:
+    codes, distinct = Texts.from_numbers(numbers).encode()
+    return codes, len(distinct)
+
+
+def _codes(key: Any) -> Codes:
+    if _is_categorical(key):
+        categories = getattr(key, "array", key)
+        # The code of a missing value, -1, becomes NO_ID.
+        return categories.codes.astype(np.uint32), len(categories.categories)
+    with suppress(InputError):
+        return _encoded(as_numbers(key, "by"))
+    array = _as_arrow(key, "by")
+    texts = Texts.from_arrow(array, "by")
+    if texts is not None and _core.count_verbatim(texts) + array.null_count == len(array):
+        codes, distinct = texts.encode()
+        return codes, len(distinct)
+    return _encoded(as_sortable(array, "by"))

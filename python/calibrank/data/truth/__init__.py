@@ -1,0 +1,1 @@
+"""Scored rows joined to what is known to be true of them."""

@@ -1,0 +1,33 @@
+//! Pairs of scores, and the rows that they share.
+
+/// (0, 1), (0, 2) and so on.
+pub(super) fn pairs(n_scores: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..n_scores).flat_map(move |first| (first + 1..n_scores).map(move |second| (first, second)))
+}
+
+/// The distinct sets of rows that the scores have. A score is measured once on each, not once for each other score.
+#[derive(Default)]
+pub(super) struct Patterns {
+    /// The first score that has each.
+    pub(super) first_scores: Vec<usize>,
+    /// `None` for a score that has no row.
+    pub(super) of_score: Vec<Option<usize>>,
+}
+
+impl Patterns {
+    /// `present` gives a score's flag for each row.
+    #[inline(always)]
+    pub(super) fn find<'a>(&mut self, n_scores: usize, present: impl Fn(usize) -> &'a [u8]) {
+        self.first_scores.clear();
+        self.of_score.clear();
+        for score in 0..n_scores {
+            let flags = present(score);
+            let mut pattern = self.first_scores.iter().position(|&other| present(other) == flags);
+            if pattern.is_none() && flags.contains(&1) {
+                pattern = Some(self.first_scores.len());
+                self.first_scores.push(score);
+            }
+            self.of_score.push(pattern);
+        }
+    }
+}

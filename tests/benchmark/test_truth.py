@@ -1,0 +1,259 @@
+"""The ways to give a benchmark its scores and its truth."""
+
+import json
+import pickle
+
+import calibrank as cr
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from calibrank.cli import main
+from calibrank.sources import batches, stacked
+from click.testing import CliRunner
+
+
+def patients(n=12, seed=0):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {"case": np.repeat([f"P{at}" for at in range(n)], 20), "gene": [f"G{at}" for at in range(20)] * n}
+    )
+    table["true"] = np.tile(np.arange(20), n) == np.repeat(random.integers(20, size=n), 20)
+    return table.assign(
+        **{name: (size * table.true + random.normal(size=len(table))).round(2) for name, size in [("a", 2), ("b", 1)]}
+    )
+
+
+TABLE = patients()
+TRUTH = TABLE.loc[TABLE.true, ["case", "gene"]]
+OPTIONS = {"scores": ["a", "b"], "by": "case"}
+EXPECTED = cr.benchmark_scores(TABLE, label="true", **OPTIONS).to_dict()
+
+
+def figures(result):
+    content = result if isinstance(result, dict) else result.to_dict()
+    return {key: content[key] for key in ("summary", "comparisons", "groups", "curves", "best")}
+
+
+def command(*arguments):
+    done = CliRunner().invoke(main, ["benchmark", *map(str, arguments), "--json", "-"])
+    assert done.exit_code == 0, done.output
+    return json.loads(done.stdout)
+
+
+def test_each_kind_of_truth_gives_the_same(tmp_path):
+    TRUTH.to_csv(tmp_path / "truth.csv", index=False)
+    scores, words = TABLE.drop(columns="true"), TABLE.assign(true=np.where(TABLE.true, "causal", "other"))
+    results = [
+        cr.benchmark_scores(words, label="true", event="causal", **OPTIONS),
+        cr.benchmark_scores(scores, truth=TRUTH, **OPTIONS),
+        cr.benchmark_scores(scores, truth=tmp_path / "truth.csv", id="gene", **OPTIONS),
+        cr.benchmark_scores(scores, truth=TRUTH.assign(gene=TRUTH.gene.str.lower()).to_dict("list"), **OPTIONS),
+        cr.benchmark_scores(scores, truth=TRUTH.rename(columns={"gene": "symbol"}), id="gene", **OPTIONS),
+        cr.benchmark_scores(scores, truth=TRUTH, id=["case", "gene"], **OPTIONS),
+        cr.benchmark_scores(
+            scores, truth=words[["case", "gene", "true"]][::-1], label="true", event="causal", **OPTIONS
+        ),
+    ]
+    assert [figures(result) == figures(EXPECTED) for result in results] == [True] * len(results)
+
+
+def test_the_tables_are_of_the_kind_given_and_the_result_pickles():
+    for table, kind in [(pl.from_pandas(TABLE), pl.DataFrame), (pa.table(TABLE), pa.Table), (TABLE, pd.DataFrame)]:
+        result = pickle.loads(pickle.dumps(cr.benchmark_scores(table, label="true", **OPTIONS)))
+        assert all(isinstance(found, kind) for found in (result.summary, result.comparisons, result.groups))
+        assert figures(result) == figures(EXPECTED)
+
+
+def test_a_true_item_that_is_absent_is_like_one_without_a_score():
+    is_lost = (TABLE.case == "P0") | (TABLE.true & (TABLE.case == "P1"))
+    result = cr.benchmark_scores(TABLE[~is_lost], truth=TRUTH, **OPTIONS)
+    blanked = TABLE.assign(a=TABLE.a.mask(is_lost), b=TABLE.b.mask(is_lost))[~is_lost | TABLE.true]
+    pd.testing.assert_frame_equal(result.groups, cr.benchmark_scores(blanked, label="true", **OPTIONS).groups)
+    assert (result.counts["truth_not_in_scores"], result.counts["groups_not_in_scores"]) == (2, 1)
+    assert "true_items_absent" in [finding.code for finding in result.findings]
+
+
+def test_with_labels_only_shared_items_count_and_the_truth_may_hold_the_groups():
+    table = TABLE.assign(item=TABLE.case + TABLE.gene)
+    truth = table[["item", "case", "true"]].assign(true=table.true.astype(float).mask(table.index % 10 == 0))[30:]
+    result = cr.benchmark_scores(table[["item", "a", "b"]][:-25], truth=truth, label="true", id="item", **OPTIONS)
+    shared = table[30:-25][lambda rows: rows.index % 10 > 0]
+    assert figures(result) == figures(cr.benchmark_scores(shared, label="true", **OPTIONS))
+    reasons = ("rows", "rows_not_in_truth", "truth_without_a_label", "truth_not_in_scores")
+    assert [result.counts[reason] for reason in reasons] == [215, 215 - len(shared), 21, 23]
+
+
+def test_an_item_with_several_rows_takes_its_best_score():
+    worse = TABLE.assign(a=TABLE.a - 1, b=np.nan).sample(frac=0.5, random_state=0)
+    result = cr.benchmark_scores(pd.concat([worse, TABLE]), truth=TRUTH, id="gene", **OPTIONS)
+    assert figures(result) == figures(EXPECTED)
+    assert result.counts["repeated_rows_merged"] == len(worse)
+    unnamed = TABLE.assign(gene=TABLE.gene.where(TABLE.true, np.where(TABLE.index % 2, "NA", None)))
+    assert figures(cr.benchmark_scores(unnamed, truth=TRUTH, id="gene", **OPTIONS)) == figures(EXPECTED)
+
+
+def test_direction_by_score_and_by_size():
+    turned = cr.benchmark_scores(TABLE.assign(b=-TABLE.b), label="true", higher_is_better={"B": False}, **OPTIONS)
+    signed = TABLE.assign(a=(TABLE.a + 9) * (-1) ** TABLE.index.to_numpy(), b=TABLE.b + 9)
+    assert (
+        figures(turned)
+        == figures(cr.benchmark_scores(signed, label="true", transform="absolute", **OPTIONS))
+        == figures(EXPECTED)
+    )
+    backwards = cr.benchmark_scores(TABLE.assign(a=-TABLE.a), label="true", **OPTIONS)
+    assert "worse_than_chance" in [finding.code for finding in backwards.findings]
+
+
+def test_gene_sets_have_a_union_and_a_column_each():
+    genes, sets = (
+        TABLE[TABLE.case == "P0"],
+        {"first": ["G1", "G2", "ABSENT"], "second": ["g3", "G4"], "third": ["NONE"]},
+    )
+    result = cr.benchmark_scores(genes, truth=sets, scores=["a", "b"], k=20, n_resamples=50)
+    assert result.estimates()["recall_at_20"]["a"].value == pytest.approx(4 / 6)
+    assert {
+        name: part.estimates()["recall_at_20"]["a"].value for name, part in result.truth_sets.items()
+    } == pytest.approx({"first": 2 / 3, "second": 1})
+    assert "| Score | first | second |" in result.to_markdown()
+    assert "truth_set_absent" in result.to_json()
+
+
+def test_several_columns_of_labels_or_tables():
+    table = TABLE.assign(other=TABLE.gene == "G0")
+    for options in ({"label": ["true", "other"]}, {"truth": {"true": TRUTH, "other": TRUTH.assign(gene="G0")}}):
+        result = cr.benchmark_scores(table, **options, **OPTIONS)
+        assert figures(result) == figures(result.truth_sets["true"]) == figures(EXPECTED)
+        assert figures(result.truth_sets["other"]) == figures(cr.benchmark_scores(table, label="other", **OPTIONS))
+
+
+@pytest.mark.parametrize(
+    "truth", [{"label": "true"}, {"truth": TRUTH}, {"truth": TABLE[["case", "gene", "true"]], "label": "true"}]
+)
+def test_streams_and_dask_give_what_memory_gives(truth, tmp_path, monkeypatch):
+    dd = pytest.importorskip("dask.dataframe")
+    monkeypatch.setattr(batches, "STREAM_ABOVE_ROWS", 10)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 50)
+    table = TABLE[TABLE.case != "P3"]
+    expected = figures(cr.benchmark_scores(table, **truth, **OPTIONS))
+    for name, rows in {"sorted": table, "shuffled": table.sample(frac=1, random_state=0)}.items():
+        rows.to_parquet(tmp_path / name, row_group_size=50, index=False)
+        assert figures(cr.benchmark_scores(tmp_path / name, **truth, **OPTIONS)) == expected
+    assert figures(cr.benchmark_scores(dd.from_pandas(rows, npartitions=3, sort=False), **truth, **OPTIONS)) == expected
+    ungrouped = {"label": "true", "scores": "a", "n_resamples": 20}
+    assert figures(cr.benchmark_scores(dd.from_pandas(table, npartitions=3), **ungrouped)) == figures(
+        cr.benchmark_scores(table, **ungrouped)
+    )
+
+
+def test_exomisers_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(stacked, "_BATCH_ROWS", 50)
+    (folder := tmp_path / "results").mkdir()
+    TRUTH.rename(columns={"gene": "GENE_SYMBOL"}).to_csv(tmp_path / "solved.tsv", sep="\t", index=False)
+    for case, rows in TABLE.groupby("case"):
+        both = pd.concat([rows.assign(MOI="AD"), rows.assign(MOI="AR", a=rows.a - 1)[:5]]).sort_values(
+            "a", ascending=False
+        )
+        genes = {
+            "#RANK": range(1, 26),
+            "ID": both.gene + "_" + both.MOI,
+            "GENE_SYMBOL": both.gene,
+            "MOI": both.MOI,
+            "a": both.a,
+            "b": both.b,
+        }
+        pd.DataFrame(genes).to_csv(folder / f"{case}-exomiser.genes.tsv", sep="\t", index=False)
+        for other in ("variants.tsv", "html", "json", "vcf.gz"):
+            (folder / f"{case}-exomiser.{other}").write_text("#RANK\tID\n1\tx\n")
+    arguments = [folder, "--truth", tmp_path / "solved.tsv", "--id", "gene_symbol", "--score", "a", "--score", "b"]
+    assert figures(command(*arguments)) == figures(EXPECTED)
+    (folder / "P0-exomiser.genes.tsv").write_text("#RANK\tID\tGENE_SYMBOL\tMOI\ta\tb\n")
+    lacking = cr.benchmark_scores(TABLE[TABLE.case != "P0"], truth=TRUTH, **OPTIONS)
+    assert figures(command(*arguments, "--by", "case")) == figures(lacking)
+
+
+def test_phevals_folders_whose_rank_zero_is_a_miss(tmp_path):
+    is_lost = TABLE.true & TABLE.case.isin(["P1", "P2"])
+    for tool in "ab":
+        (folder := tmp_path / tool / "pheval_gene_results").mkdir(parents=True)
+        for case, rows in TABLE.groupby("case"):
+            is_listed = ~is_lost[rows.index] | (tool == "b")
+            result = {
+                "rank": rows[tool].rank(method="max", ascending=False).astype(int) * is_listed,
+                "score": rows[tool] * is_listed,
+            }
+            result |= {"gene_symbol": rows.gene, "true_positive": rows.true}
+            pd.DataFrame(result).sort_values("rank").to_parquet(folder / f"{case}-gene_result.parquet", index=False)
+    found = command(
+        tmp_path / "a", tmp_path / "b", "--label", "true_positive", "--id", "gene_symbol", "--score", "score"
+    )
+    assert figures(found) == figures(
+        cr.benchmark_scores(TABLE.assign(a=TABLE.a.mask(is_lost)), label="true", **OPTIONS)
+    )
+
+
+def test_several_files_are_parts_patients_or_tools(tmp_path):
+    def written(**tables):
+        for name, table in tables.items():
+            table.to_csv(tmp_path / f"{name}.csv", index=False)
+        return [tmp_path / f"{name}.csv" for name in tables]
+
+    (truth,) = written(truth=TRUTH)
+    common, both = ["--truth", truth, "--id", "gene", "--by", "case"], ["--score", "a", "--score", "b"]
+    own_columns = written(first=TABLE.drop(columns="b"), second=TABLE.drop(columns="a")[::-1])
+    one_name = written(a=TABLE[["case", "gene"]].assign(s=TABLE.a), b=TABLE[["case", "gene"]].assign(s=-TABLE.b))
+    runs = [
+        [*written(top=TABLE[:110], rest=TABLE[110:]), *both],
+        [*written(**{case: rows.drop(columns="case") for case, rows in TABLE.groupby("case")}), *both],
+        [*own_columns, *both],
+        [*one_name, "--score", "s", "--lower", "b"],
+        [f"a={one_name[0]}", f"b={one_name[1]}", "--score", "s", "--lower", "b"],
+    ]
+    assert [figures(command(*run, *common)) == figures(EXPECTED) for run in runs] == [True] * len(runs)
+
+
+def test_tools_with_lists_of_their_own():
+    lists = {"a": TABLE[TABLE.a > 0][["case", "gene", "a"]], "b": TABLE[TABLE.b > 0][["case", "gene", "b"]]}
+    outer = lists["a"].merge(lists["b"], how="outer")
+    found, expected = (cr.benchmark_scores(table, truth=TRUTH, **OPTIONS) for table in (lists, outer))
+    pd.testing.assert_frame_equal(found.groups, expected.groups)
+    pd.testing.assert_frame_equal(found.comparisons, expected.comparisons)
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "message"),
+    [
+        ({"true": TABLE.index % 3}, {"label": "true"}, "must be bool, or 0 and 1"),
+        ({"true": list("abc") * 80}, {"label": "true", "event": "a"}, "two labels"),
+        ({"true": list("ab") * 120}, {"label": "true"}, "event="),
+        ({"true": False}, {"label": "true"}, "None of the rows"),
+        ({"case": TABLE.case.mask(TABLE.index == 7)}, {"label": "true"}, "'case' is missing in row 7"),
+        ({"w": -1.0}, {"label": "true", "weight": "w"}, "not negative"),
+        ({"gene": "G0"}, {"label": "true", "id": "gene"}, "differ in column 'true'"),
+        ({}, {}, "Say which rows are true"),
+        ({}, {"truth": ["TP53"]}, "Nothing in the truth matches"),
+        ({}, {"truth": TRUTH.assign(case=TRUTH.case + "x")}, "Nothing in the truth matches"),
+        ({}, {"truth": TRUTH.rename(columns={"case": "patient"}), "id": "gene"}, "'patient' names the same groups"),
+        ({}, {"truth": pd.concat([TRUTH.assign(y=0), TRUTH.assign(y=1)]), "label": "y"}, "both true and false"),
+        ({}, {"label": "true", "higher_is_better": {"c": False}}, "not one of the scores"),
+        ({}, {"label": "true", "k": 0}, "above 0"),
+        ({}, {"label": "true", "metric": "auc"}, "metric must be one of"),
+    ],
+)
+def test_bad_input_names_its_cause(changes, options, message):
+    with pytest.raises(ValueError, match=message):
+        cr.benchmark_scores(TABLE.assign(**changes), **options, **OPTIONS)
+
+
+@pytest.mark.parametrize("by", ["case", None])
+def test_the_report_has_its_figures_and_keeps_names_as_text(by):
+    result = cr.benchmark_scores(
+        TABLE.rename(columns={"a": "<b>$a$"}), label="true", scores=["<b>$a$", "b"], by=by, n_resamples=20
+    )
+    page = result.to_html()
+    assert page.count("<svg") == 4
+    assert "<b>$a$" not in page
+    assert "Leaderboard" in page
+    assert len(json.loads(result.to_multiqc())["data"]) == 2
+    assert "Holm" in result.methods()
