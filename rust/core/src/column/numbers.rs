@@ -207,6 +207,14 @@ impl Numbers {
         (plain && row + rows.len() <= *len).then(|| &values.data[values.offset(row)..].as_chunks().0[..rows.len()])
     }
 
+    /// Where a row is stored and the bytes from it to the next, for a kernel that prefetches as it works.
+    #[inline]
+    pub(crate) fn address(&self, row: usize) -> (*const u8, isize) {
+        let (NumberChunk { values, .. }, row) = self.chunks.locate(row);
+        let stride = if values.number_type == NumberType::Bit { 0 } else { values.stride };
+        (values.data.as_ptr().wrapping_add(if stride == 0 { 0 } else { values.offset(row) }), stride)
+    }
+
     /// The signs of at most a block of rows, with [`NO_SIGN`](super::NO_SIGN) where they are missing.
     pub fn signs<'a>(&self, rows: Range<usize>, buffer: &'a mut [i8]) -> &'a mut [i8] {
         let out = &mut buffer[..rows.len()];
@@ -340,14 +348,17 @@ impl Numbers {
 
     /// The first missing row and how many there are.
     pub fn missing(&self) -> (Option<usize>, usize) {
-        let (mut first, mut count, mut block) = (None, 0, KeyBlock::default());
-        for rows in blocks(0..self.len()) {
-            self.keys(rows.clone(), &mut block);
-            if let Some(present) = block.present() {
-                first = first.or_else(|| Some(rows.start + present.iter().position(|&flag| flag == 0)?));
-                count += present.iter().map(|&flag| usize::from(flag == 0)).sum::<usize>();
+        let parts = crate::parallel::map(crate::parallel::spans(self.len(), 0), self.len(), |span| {
+            let (mut first, mut count, mut block) = (None, 0, KeyBlock::default());
+            for rows in blocks(span) {
+                self.keys(rows.clone(), &mut block);
+                if let Some(present) = block.present() {
+                    first = first.or_else(|| Some(rows.start + present.iter().position(|&flag| flag == 0)?));
+                    count += present.iter().map(|&flag| usize::from(flag == 0)).sum::<usize>();
+                }
             }
-        }
-        (first, count)
+            (first, count)
+        });
+        (parts.iter().find_map(|part| part.0), parts.iter().map(|part| part.1).sum())
     }
 }

@@ -265,12 +265,40 @@ impl Values {
             stride if stride == N as isize => vectorized!(read_every::<T, E, N, 1>(from, out, parse)),
             // One column of two, as `predict_proba(X)[:, 1]` is.
             stride if stride == 2 * N as isize => vectorized!(read_every::<T, E, N, 2>(from, out, parse)),
-            _ => 0,
+            _ => vectorized!(self.read_scattered(first, out, parse)),
         };
         for (row, out) in (first + done..).zip(&mut out[done..]) {
             self.prefetch(row + 64);
             *out = self.get_with(row, parse);
         }
+    }
+
+    /// Decodes whole groups at any stride, and returns how many rows that covered. The bytes are gathered first, so
+    /// that the decoding has no branches.
+    #[inline(always)]
+    fn read_scattered<T: Decoded, E: Element, const N: usize>(
+        &self,
+        first: usize,
+        out: &mut [T],
+        parse: impl Fn([u8; N]) -> E,
+    ) -> usize {
+        const GROUP: usize = 64;
+        let (data, stride, mut at) = (&self.data[..], self.stride, self.offset(first));
+        let ahead = stride.wrapping_mul(super::BLOCK as isize / 2);
+        for out in out.as_chunks_mut::<GROUP>().0 {
+            let mut gathered = [[0; N]; GROUP];
+            for bytes in &mut gathered {
+                prefetch(data.as_ptr().wrapping_add(at).wrapping_offset(ahead));
+                bytes.copy_from_slice(&data[at..at + N]);
+                at = at.wrapping_add_signed(stride);
+            }
+            let mut decoded = [T::default(); GROUP];
+            for (decoded, &bytes) in decoded.iter_mut().zip(&gathered) {
+                *decoded = T::of(parse(bytes));
+            }
+            *out = decoded;
+        }
+        out.len() / GROUP * GROUP
     }
 
     fn read_bits<T: Decoded>(&self, first: usize, out: &mut [T]) {

@@ -92,7 +92,7 @@ pub fn positive_keys(labels: &Numbers, scores: &Numbers) -> Result<PositiveKeys>
 }
 
 /// The share of positive rows in a small sample of a column that is not empty.
-pub(super) fn positive_share(labels: &Numbers) -> f64 {
+pub(crate) fn positive_share(labels: &Numbers) -> f64 {
     let (probes, mut draws) = ((labels.len() / 256).clamp(32, 512), Draws::new(0, 0));
     (0..probes).filter(|_| labels.float(draws.below(labels.len())) == 1.0).count() as f64 / probes as f64
 }

@@ -25,8 +25,8 @@ mod walk;
 mod whole;
 mod wins;
 
-pub(crate) use class::ClassKeys;
 pub use class::positive_keys;
+pub(crate) use class::{ClassKeys, positive_share};
 pub(crate) use count::Histogram;
 pub use count::{Standing, Ties, count_slots, rungs_of, standings_of_slots};
 pub use ladder::Ladder;
