@@ -19,7 +19,7 @@ from calibrank.sources.columns import numbers_in, texts_in
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from calibrank._core import Sifted
+    from calibrank._core import Sifted, VariantHits
     from calibrank.data.direction import Direction
     from calibrank.sources.source import Role, Source
 
@@ -40,13 +40,14 @@ class Found:
     n_without_key: int
 
     @staticmethod
-    def joined(parts: Sequence[Found], n_dropped: int = 0) -> Found:
+    def joined(parts: Sequence[Found], dropped: Sequence[VariantHits], n_dropped: int) -> Found:
+        """`dropped` is what the lines that were never parsed had in common with the index."""
         return Found(
             parts[0].key,
             np.concatenate([part.variants for part in parts]),
             Columns.joined([part.columns for part in parts]),
-            np.concatenate([part.other_alleles for part in parts]),
-            np.concatenate([part.other_bases for part in parts]),
+            np.concatenate([part.other_alleles for part in (*parts, *dropped)]),
+            np.concatenate([part.other_bases for part in (*parts, *dropped)]),
             sum(part.n_rows for part in parts) + n_dropped,
             sum(part.n_without_key for part in parts),
         )
@@ -60,10 +61,14 @@ def scan(
     others: Mapping[str, Role],
 ) -> list[Found]:
     """What each build finds. `others` are further columns to keep: "number" ones as floats, and the rest as labels."""
-    sieved = table.sieved(partial(_sift, builds, index))
+    near_misses: list[list[VariantHits]] = []
+    sieved = table.sieved(partial(_sift, builds, index, near_misses))
     roles = {**key_roles(*builds), **others, **score_roles(table, list(scores), of_variants=True)}
     batches = sieved.reduce(roles, _Job(builds, index, scores, others), operator.iadd)
-    return [Found.joined(parts, sieved.rows_dropped) for parts in zip(*batches, strict=True)]
+    return [
+        Found.joined(parts, [block[build] for block in near_misses], sieved.rows_dropped)
+        for build, parts in enumerate(zip(*batches, strict=True))
+    ]
 
 
 @dataclass(frozen=True)
@@ -93,10 +98,18 @@ class _Job:
 
 
 def _sift(
-    builds: Sequence[KeyColumns], index: Index, block: Any, separator: str, names: Sequence[str]
+    builds: Sequence[KeyColumns],
+    index: Index,
+    near_misses: list[list[VariantHits]],
+    block: Any,
+    separator: str,
+    names: Sequence[str],
 ) -> Sifted | None:
-    """Drop the lines of a text file that are at no site of the index, before they are parsed."""
+    """Drop the lines of a text file that name no variant of the index, before they are parsed."""
     if not all(name in names for key in builds for name in key):
         return None
     places = [[names.index(name) for name in key] for key in builds]
-    return index.core.sift(block, places, ord(separator), len(names))
+    sifted = index.core.sift(block, places, ord(separator), len(names))
+    if sifted is not None:
+        near_misses.append(sifted.near_misses)
+    return sifted

@@ -6,7 +6,6 @@ use calibrank_core::variants::index;
 use calibrank_core::variants::sieve::Sieve;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 
 use crate::call::{Array, fill, run, to_python};
 use crate::columns::Texts;
@@ -37,10 +36,24 @@ pub struct VariantHits {
     n_without_key: usize,
 }
 
+impl VariantHits {
+    fn new(py: Python, hits: index::Hits) -> Self {
+        let array = |values: Vec<u32>| values.into_pyarray(py).unbind();
+        Self {
+            rows: array(hits.rows),
+            variants: array(hits.variants),
+            other_alleles: array(hits.other_alleles),
+            other_bases: array(hits.other_bases),
+            n_without_key: hits.n_without_key,
+        }
+    }
+}
+
 #[pyclass(frozen, get_all, module = "calibrank._core")]
 pub struct Sifted {
-    lines: Py<PyBytes>,
+    lines: Py<PyArray1<u8>>,
     n_dropped: usize,
+    near_misses: Vec<Py<VariantHits>>,
 }
 
 #[pyclass(frozen, module = "calibrank._core")]
@@ -78,15 +91,7 @@ impl VariantIndex {
 
     fn find(&self, py: Python, columns: Vec<PyRef<Texts>>) -> PyResult<VariantHits> {
         let columns = key_columns(&columns)?;
-        let hits = run(py, || self.0.find(&columns))?;
-        let array = |values: Vec<u32>| values.into_pyarray(py).unbind();
-        Ok(VariantHits {
-            rows: array(hits.rows),
-            variants: array(hits.variants),
-            other_alleles: array(hits.other_alleles),
-            other_bases: array(hits.other_bases),
-            n_without_key: hits.n_without_key,
-        })
+        Ok(VariantHits::new(py, run(py, || self.0.find(&columns))?))
     }
 
     fn sift(
@@ -100,12 +105,9 @@ impl VariantIndex {
         let builds = builds.into_iter().map(KeyColumns::new).collect::<Result<Vec<_>, _>>().map_err(to_python)?;
         let (block, sieve) = (block.as_slice()?, Sieve { index: &self.0, builds: &builds, separator, n_columns });
         let Some(sifted) = run(py, || Ok(sieve.sift(block)))? else { return Ok(None) };
-        let copy = |out: &mut [u8]| {
-            out.copy_from_slice(&sifted.lines);
-            Ok(())
-        };
-        let lines = PyBytes::new_with(py, sifted.lines.len(), copy)?.unbind();
-        Ok(Some(Sifted { lines, n_dropped: sifted.n_dropped }))
+        let near_misses = sifted.near_misses.into_iter().map(|hits| Py::new(py, VariantHits::new(py, hits)));
+        let (lines, near_misses) = (sifted.lines.into_pyarray(py).unbind(), near_misses.collect::<PyResult<_>>()?);
+        Ok(Some(Sifted { lines, n_dropped: sifted.n_dropped, near_misses }))
     }
 }
 

@@ -63,8 +63,8 @@ impl<F: Fn(usize) -> f64> Windows<'_, F> {
             }
             // While the quota is still shrinking, a count that just meets it at `reach` met it no sooner.
             let is_shrinking = least > 0.0 || !is_no_farther(reach, most);
-            let slack = if is_shrinking { SLACK } else { -SLACK };
-            held * 2.0 * reach < self.quota * (least + reach.min(most)) * (1.0 + slack)
+            let slack = SLACK * reach + 2.0 * self.rounding * (centre.abs() + reach);
+            held * 2.0 * reach < self.quota * (least + reach.min(most) + if is_shrinking { slack } else { -slack })
         };
         // The ends are known to lie in these ranges, limits included.
         let mut low = (middle.min(lower.low as usize), middle.min(higher.low as usize));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::columns::KeyColumns;
-use super::key::{Key, NO_KEY, Variant, base, site};
+use super::key::{Key, NO_KEY, Site, Variant, base, site};
 use crate::column::Texts;
 use crate::memory::{self, Grow};
 use crate::random::nth_draw;
@@ -32,13 +32,28 @@ pub struct Hits {
     /// Sites where a row has another reference base.
     pub other_bases: Vec<u32>,
     pub n_without_key: usize,
+    /// The site last sought, near which a sorted table has its next.
+    near: usize,
+}
+
+impl Hits {
+    pub(super) fn extend(&mut self, later: Self) {
+        self.rows.add_all(later.rows);
+        self.variants.add_all(later.variants);
+        self.other_alleles.add_all(later.other_alleles);
+        self.other_bases.add_all(later.other_bases);
+        self.n_without_key += later.n_without_key;
+    }
 }
 
 impl Index {
     /// Also writes the number of each key's variant.
     pub fn new(keys: &[Key], numbers: &mut [u32]) -> Self {
         let mut order = memory::collected(keys.iter().copied().zip(0u32..));
-        order.sort_unstable_by_key(|entry| entry.0);
+        // A truth is nearly always sorted by position within each chromosome, which a merge sort makes use of. Its
+        // working space is tried first, since it would abort if there were none.
+        drop(memory::with_capacity::<(Key, u32)>(keys.len()));
+        order.sort_by(|a, b| a.0.cmp(&b.0));
         let mut distinct = memory::with_capacity(keys.len());
         for (key, row) in order {
             if key != NO_KEY && distinct.last() != Some(&key) {
@@ -60,44 +75,45 @@ impl Index {
     }
 
     #[inline(always)]
-    fn place(&self, (chromosome, position): (u64, u64)) -> (usize, u64) {
+    fn place(&self, (chromosome, position): Site) -> (usize, u64) {
         // Each run of 512 positions has a cache line of its own choosing, so that evenly spaced ones do not pile up.
         let bit = nth_draw(chromosome, position >> 9) ^ (position & 511);
         ((bit >> 6) as usize & (self.filter.len() - 1), 1 << (bit & 63))
     }
 
-    /// False for nearly every variant at whose site the index has none.
+    /// False for nearly every site at which the index has no variant.
     #[inline(always)]
-    pub(super) fn may_meet(&self, variant: &Variant) -> bool {
-        let (word, bit) = self.place(variant.site());
+    pub(super) fn may_meet(&self, site: Site) -> bool {
+        let (word, bit) = self.place(site);
         self.filter[word] & bit != 0
     }
 
     pub fn find(&self, columns: &KeyColumns<Texts>) -> Result<Hits> {
         let n = columns.n_rows()?;
         let mut all = Hits::default();
-        for part in parallel::map(parallel::cut(0..n, 1 << 14), 4 * n, |rows| self.find_rows(columns, rows)) {
-            let part = part?;
-            all.rows.add_all(part.rows);
-            all.variants.add_all(part.variants);
-            all.other_alleles.add_all(part.other_alleles);
-            all.other_bases.add_all(part.other_bases);
-            all.n_without_key += part.n_without_key;
+        for part in parallel::map(parallel::cut(0..n, 1 << 13), 4 * n, |rows| self.find_rows(columns, rows)) {
+            all.extend(part?);
         }
         Ok(all)
     }
 
     fn find_rows(&self, columns: &KeyColumns<Texts>, rows: Range<usize>) -> Result<Hits> {
-        let (mut hits, mut row, mut near) = (Hits::default(), rows.start as u32, 0);
+        let (mut hits, mut row) = (Hits::default(), rows.start as u32);
         columns.for_each(rows, |variant| {
-            match variant {
-                None => hits.n_without_key += 1,
-                Some(variant) if self.may_meet(&variant) => near = self.look_up(&variant.key(), near, row, &mut hits),
-                Some(_) => {}
+            hits.n_without_key += usize::from(variant.is_none());
+            if let Some(number) = variant.and_then(|variant| self.look_up(&variant, &mut hits)) {
+                hits.rows.add(row);
+                hits.variants.add(number);
             }
             row += 1;
         })?;
         Ok(hits)
+    }
+
+    /// The number of a variant. If the index has only others at its site, `hits` is told so.
+    #[inline(always)]
+    pub(super) fn look_up(&self, variant: &Variant, hits: &mut Hits) -> Option<u32> {
+        if self.may_meet(variant.site()) { self.search(&variant.key(), hits) } else { None }
     }
 
     /// Where the site of `key` begins, or would. In a sorted table that is at `near` or just after.
@@ -111,26 +127,24 @@ impl Index {
         }
     }
 
-    fn look_up(&self, key: &Key, near: usize, row: u32, hits: &mut Hits) -> usize {
-        let start = self.site_start(key, near);
-        let rest = &self.keys[start..];
+    fn search(&self, key: &Key, hits: &mut Hits) -> Option<u32> {
+        hits.near = self.site_start(key, hits.near);
+        let (start, rest) = (hits.near as u32, &self.keys[hits.near..]);
         // Few sites have more than three variants.
         let is_here = |other: &Key| site(other) == site(key);
         let rest = if rest.get(3).is_some_and(|other| !is_here(other)) { &rest[..3] } else { rest };
         let here = &rest[..rest.partition_point(is_here)];
-        let Some(last) = here.last() else { return start };
+        let last = here.last()?;
         if let Ok(at) = here.binary_search(key) {
-            hits.rows.add(row);
-            hits.variants.add((start + at) as u32);
-        } else {
-            let shares_base = here.binary_search_by_key(&key[1], |other| other[1]).is_ok();
-            let differs = !shares_base && base(key).is_some() && base(last).is_some();
-            let sites = if differs { &mut hits.other_bases } else { &mut hits.other_alleles };
-            if sites.last() != Some(&(start as u32)) {
-                sites.add(start as u32);
-            }
+            return Some(start + at as u32);
         }
-        start
+        let shares_base = here.binary_search_by_key(&key[1], |other| other[1]).is_ok();
+        let differs = !shares_base && base(key).is_some() && base(last).is_some();
+        let sites = if differs { &mut hits.other_bases } else { &mut hits.other_alleles };
+        if sites.last() != Some(&start) {
+            sites.add(start);
+        }
+        None
     }
 
     /// Writes the number of each variant's site.

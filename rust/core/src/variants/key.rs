@@ -16,9 +16,11 @@ const POSITION_LIMIT: u64 = 1 << 56;
 pub type Key = [u64; 3];
 pub const NO_KEY: Key = [0; 3];
 
-/// The chromosome and position.
+/// A chromosome and a position.
+pub(super) type Site = (u64, u64);
+
 #[inline(always)]
-pub(super) fn site(key: &Key) -> (u64, u64) {
+pub(super) fn site(key: &Key) -> Site {
     (key[0], key[1] >> 8)
 }
 
@@ -65,14 +67,14 @@ impl<'a> Variant<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn site(&self) -> (u64, u64) {
-        (word(self.chromosome.iter()), self.position)
+    pub(super) fn site(&self) -> Site {
+        (word(0, self.chromosome), self.position)
     }
 
     #[inline(always)]
     pub fn key(&self) -> Key {
         let base = self.reference.first().map_or(0, u8::to_ascii_uppercase);
-        let alleles = word(self.reference.iter().chain(b">").chain(self.alternate));
+        let alleles = word(word(word(0, self.reference), b">"), self.alternate);
         [self.site().0, self.position << 8 | u64::from(base), alleles]
     }
 
@@ -89,8 +91,8 @@ impl<'a> Variant<'a> {
 
 /// Up to seven letters as they are, or a hash of more with the top bit set.
 #[inline(always)]
-fn word<'a>(letters: impl Iterator<Item = &'a u8>) -> u64 {
-    letters.fold(0, |word, letter| {
+fn word(start: u64, letters: &[u8]) -> u64 {
+    letters.iter().fold(start, |word, letter| {
         let letter = u64::from(letter.to_ascii_uppercase());
         if word >> 48 == 0 { word << 8 | letter } else { nth_draw(word, letter) | 1 << 63 }
     })
@@ -128,7 +130,7 @@ fn float_position(cell: &[u8]) -> Option<u64> {
 
 #[inline(always)]
 #[expect(clippy::trivially_copy_pass_by_ref, reason = "it is given to iterators over bytes")]
-fn is_base(byte: &u8) -> bool {
+pub(super) fn is_base(byte: &u8) -> bool {
     const BASES: u32 = 1 << (b'A' & 31) | 1 << (b'C' & 31) | 1 << (b'G' & 31) | 1 << (b'T' & 31) | 1 << (b'N' & 31);
     (byte >> 6 == 1) & (BASES >> (byte & 31) & 1 == 1)
 }

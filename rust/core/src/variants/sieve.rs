@@ -1,18 +1,23 @@
 //! Thinning delimited text to the lines that may matter, before it is parsed.
 //!
-//! A line is dropped only if it has the right number of cells and names a variant at a site that the index lacks.
-//! Anything odd is kept, so that the one parser decides what it means and what is wrong with it.
+//! A line is dropped only if it has the right number of cells and names a variant that the index lacks. Anything odd is
+//! kept, so that the one parser decides what it means and what is wrong with it.
 
 use fearless_simd::{Simd, prelude::*, u8x64};
 
 use super::columns::KeyColumns;
-use super::index::Index;
+use super::index::{Hits, Index};
 use super::key::Variant;
+use super::pattern::Pattern;
 use crate::memory::{self, Grow};
 use crate::parallel;
+use crate::scratch::reuse;
 use crate::simd::vectorized;
 
+/// The bytes that a thread takes at a time.
 const PIECE_BYTES: usize = 1 << 17;
+/// The bytes whose line ends are found at a time: they stay in the first-level cache until their keys are read.
+const STRETCH_BYTES: usize = 1 << 13;
 
 pub struct Sieve<'a> {
     pub index: &'a Index,
@@ -22,10 +27,18 @@ pub struct Sieve<'a> {
     pub n_columns: usize,
 }
 
-#[derive(Default)]
 pub struct Sifted {
     pub lines: Vec<u8>,
     pub n_dropped: usize,
+    /// For each build, the sites that the lines met without a match.
+    pub near_misses: Vec<Hits>,
+}
+
+/// Where a line ends, and how many separators the text has up to there.
+#[derive(Clone, Copy, Default)]
+struct LineEnd {
+    at: usize,
+    n_separators: usize,
 }
 
 impl Sieve<'_> {
@@ -37,72 +50,123 @@ impl Sieve<'_> {
             let piece = block.split_off(..end.map_or(block.len(), |end| PIECE_BYTES + end + 1))?;
             (!piece.is_empty()).then_some(piece)
         });
-        let parts = parallel::map(pieces, work, |piece| vectorized!(simd => self.sift_piece(simd, piece)));
-        let parts: Vec<Sifted> = parts.into_iter().collect::<Option<_>>()?;
-        let mut lines = memory::with_capacity(parts.iter().map(|part| part.lines.len()).sum());
-        parts.iter().for_each(|part| lines.extend_from_slice(&part.lines));
-        Some(Sifted { lines, n_dropped: parts.iter().map(|part| part.n_dropped).sum() })
+        let sift = |ends: &mut Vec<LineEnd>, piece| {
+            let ends = reuse(ends, STRETCH_BYTES + 2);
+            vectorized!(simd => self.sift_piece(simd, piece, ends))
+        };
+        let parts: Vec<Sifted> = parallel::map_with(pieces, work, Vec::new, sift).into_iter().collect::<Option<_>>()?;
+        let mut all = self.nothing();
+        all.lines.make_room(parts.iter().map(|part| part.lines.len()).sum());
+        for part in parts {
+            all.lines.extend_from_slice(&part.lines);
+            all.n_dropped += part.n_dropped;
+            all.near_misses.iter_mut().zip(part.near_misses).for_each(|(all, part)| all.extend(part));
+        }
+        Some(all)
+    }
+
+    fn nothing(&self) -> Sifted {
+        Sifted { lines: Vec::new(), n_dropped: 0, near_misses: self.builds.iter().map(|_| Hits::default()).collect() }
     }
 
     #[inline(always)]
-    fn sift_piece<S: Simd>(&self, simd: S, mut rest: &[u8]) -> Option<Sifted> {
-        if memchr::memchr(b'"', rest).is_some() {
-            return None;
-        }
+    fn sift_piece<S: Simd>(&self, simd: S, text: &[u8], ends: &mut [LineEnd]) -> Option<Sifted> {
         let n_read = self.builds.iter().flat_map(KeyColumns::all).max().map_or(0, |last| last + 1);
-        // Cell i lies from `starts[i]` to the byte before `starts[i + 1]`.
-        let (mut sifted, mut starts) = (Sifted::default(), memory::filled(0, n_read + 1));
-        while !rest.is_empty() {
-            let (len, n_separators) = self.scan_line(simd, rest, n_read, &mut starts);
-            let (line, after) = rest.split_at(rest.len().min(len + 1));
-            rest = after;
-            if n_separators < n_read {
-                starts[n_separators + 1] = len + usize::from(len == 0 || line[len - 1] != b'\r');
-            }
-            if n_separators + 1 == self.n_columns && line[0] != b'#' && !self.may_matter(line, &starts) {
-                sifted.n_dropped += 1;
-            } else {
-                sifted.lines.make_room(line.len());
-                sifted.lines.extend_from_slice(line);
+        let (mut sifted, mut starts) = (self.nothing(), memory::filled(0, n_read + 1));
+        let (mut pattern, mut previous, mut n_separators) = (Pattern::none(simd), LineEnd::default(), 0);
+        // The last line may lack its end, which the padding then supplies.
+        for stretch in parallel::cut(0..text.len() + usize::from(!text.ends_with(b"\n")), STRETCH_BYTES) {
+            let n_ends = self.find_ends(simd, text, stretch, &mut n_separators, ends)?;
+            for end in &ends[..n_ends] {
+                let Some(line) = text.get(previous.at..end.at).filter(|_| previous.at < text.len()) else { break };
+                let rest = &text[previous.at..];
+                let is_whole = end.n_separators - previous.n_separators + 1 == self.n_columns;
+                previous = LineEnd { at: end.at + 1, ..*end };
+                let site = pattern.site(simd, rest, self.separator);
+                let is_kept = match site {
+                    _ if !is_whole => true,
+                    Some(site) if !self.index.may_meet(site) => false,
+                    _ => {
+                        self.split(simd, line, rest, &mut starts);
+                        if let (None, [KeyColumns::Four(columns)]) = (site, self.builds) {
+                            pattern = Pattern::of(
+                                simd,
+                                rest,
+                                columns.map(|at| starts[at]..starts[at + 1] - 1),
+                                self.separator,
+                            );
+                        }
+                        line.starts_with(b"#") || self.matches(line, &starts, &mut sifted.near_misses)
+                    }
+                };
+                if is_kept {
+                    sifted.lines.make_room(line.len() + 1);
+                    sifted.lines.extend_from_slice(&rest[..rest.len().min(line.len() + 1)]);
+                } else {
+                    sifted.n_dropped += 1;
+                }
             }
         }
         Some(sifted)
     }
 
-    /// The length of the first line and its number of separators. It notes where the first `n_read` cells end.
+    /// Writes the line ends in a stretch, and gives their number. None if it has a quote.
     #[inline(always)]
-    fn scan_line<S: Simd>(&self, simd: S, text: &[u8], n_read: usize, starts: &mut [usize]) -> (usize, usize) {
-        let (mut at, mut n_separators) = (0, 0);
-        loop {
-            let bytes = text[at..].first_chunk().copied().unwrap_or_else(|| padded(&text[at..]));
-            let bytes: u8x64<S> = bytes.simd_into(simd);
-            let ends = bytes.simd_eq(u8x64::splat(simd, b'\n')).to_bitmask();
-            let within = ends.wrapping_sub(1) & !ends;
-            let mut separators = bytes.simd_eq(u8x64::splat(simd, self.separator)).to_bitmask() & within;
-            let mut noted = n_separators;
-            n_separators += separators.count_ones() as usize;
-            while noted < n_read && separators != 0 {
-                noted += 1;
-                starts[noted] = at + separators.trailing_zeros() as usize + 1;
-                separators &= separators - 1;
+    fn find_ends<S: Simd>(
+        &self,
+        simd: S,
+        text: &[u8],
+        stretch: std::ops::Range<usize>,
+        n_separators: &mut usize,
+        ends: &mut [LineEnd],
+    ) -> Option<usize> {
+        let (mut n_ends, mut quotes, mut before) = (0, 0, *n_separators);
+        for at in stretch.step_by(64) {
+            let bytes = load(simd, &text[at..]);
+            let (mut breaks, separators) = (places(simd, bytes, b'\n'), places(simd, bytes, self.separator));
+            quotes |= places(simd, bytes, b'"');
+            // An end is written whether there is one or not, since a branch on that would be mispredicted.
+            loop {
+                let within = (separators & breaks.wrapping_sub(1) & !breaks).count_ones() as usize;
+                ends[n_ends] = LineEnd { at: at + breaks.trailing_zeros() as usize, n_separators: before + within };
+                n_ends += usize::from(breaks != 0);
+                breaks &= breaks.wrapping_sub(1);
+                if breaks == 0 {
+                    break;
+                }
             }
-            if ends != 0 {
-                return (at + ends.trailing_zeros() as usize, n_separators);
+            before += separators.count_ones() as usize;
+        }
+        *n_separators = before;
+        (quotes == 0).then_some(n_ends)
+    }
+
+    /// Notes where the first cells of a whole line begin. Each ends a byte before the next.
+    #[inline(always)]
+    fn split<S: Simd>(&self, simd: S, line: &[u8], rest: &[u8], starts: &mut [usize]) {
+        let (mut at, mut separators) = (0, places(simd, load(simd, rest), self.separator));
+        for start in &mut starts[1..] {
+            while separators == 0 && at + 64 < line.len() {
+                at += 64;
+                separators = places(simd, load(simd, &rest[at..]), self.separator);
             }
-            at += 64;
+            *start =
+                (at + separators.trailing_zeros() as usize).min(line.len() - usize::from(line.ends_with(b"\r"))) + 1;
+            separators &= separators.wrapping_sub(1);
         }
     }
 
+    /// Whether the line names a variant of the index by any build, or by one of them none at all.
     #[inline(always)]
-    fn may_matter(&self, line: &[u8], starts: &[usize]) -> bool {
+    fn matches(&self, line: &[u8], starts: &[usize], near_misses: &mut [Hits]) -> bool {
         let cell = |column: usize| &line[starts[column]..starts[column + 1] - 1];
-        for columns in self.builds {
+        for (columns, hits) in self.builds.iter().zip(near_misses) {
             let variant = match *columns {
                 KeyColumns::One(column) => Variant::of_text(cell(column)),
                 KeyColumns::Four([a, b, c, d]) => Variant::of_cells([cell(a), cell(b), cell(c), cell(d)]),
             };
             match variant {
-                Some(variant) if !self.index.may_meet(&variant) => {}
+                Some(variant) if self.index.look_up(&variant, hits).is_none() => {}
                 _ => return true,
             }
         }
@@ -110,7 +174,22 @@ impl Sieve<'_> {
     }
 }
 
-#[cold]
-fn padded(end: &[u8]) -> [u8; 64] {
-    std::array::from_fn(|at| end.get(at).copied().unwrap_or(b'\n'))
+/// The first bytes of `text`, padded with line ends.
+#[inline(always)]
+pub(super) fn load<S: Simd>(simd: S, text: &[u8]) -> u8x64<S> {
+    #[cold]
+    fn padded(end: &[u8]) -> [u8; 64] {
+        let mut bytes = [b'\n'; 64];
+        bytes[..end.len()].copy_from_slice(end);
+        bytes
+    }
+    match text.first_chunk() {
+        Some(&bytes) => bytes.simd_into(simd),
+        None => padded(text).simd_into(simd),
+    }
+}
+
+#[inline(always)]
+pub(super) fn places<S: Simd>(simd: S, bytes: u8x64<S>, wanted: u8) -> u64 {
+    bytes.simd_eq(u8x64::splat(simd, wanted)).to_bitmask()
 }

@@ -1,0 +1,1 @@
+"""How strong a score is as clinical evidence."""
