@@ -3,8 +3,9 @@
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Mutex, PoisonError};
 
-use rayon::prelude::*;
+use crate::memory;
 
 /// Below this many rows of work, waking threads costs more than it saves.
 const PARALLEL_ROWS: usize = 100_000;
@@ -58,21 +59,35 @@ pub(crate) fn map_with<I: Send, S, T: Send>(
     space: impl Fn() -> S + Sync,
     job: impl Fn(&mut S, I) -> T + Sync,
 ) -> Vec<T> {
-    let items: Vec<I> = items.into_iter().collect();
-    let Some(pool) = (rows >= PARALLEL_ROWS && items.len() > 1).then(pool).flatten() else {
-        let mut space = space();
-        return items.into_iter().map(|item| job(&mut space, item)).collect();
-    };
-    let workers = pool.current_num_threads().min(items.len());
-    let queue = std::sync::Mutex::new(items.into_iter().enumerate());
+    let items = memory::collected(items);
+    let (len, done) = (items.len(), Mutex::new(memory::collected(items.iter().map(|_| None))));
+    let queue = Mutex::new(items.into_iter().enumerate());
     let next = || queue.lock().ok()?.next();
-    let work = |_| {
+    in_threads(if rows >= PARALLEL_ROWS { len } else { 1 }, &|| {
         let mut space = space();
-        std::iter::from_fn(next).map(|(index, item)| (index, job(&mut space, item))).collect::<Vec<_>>()
-    };
-    let mut done: Vec<_> = pool.install(|| (0..workers).into_par_iter().with_max_len(1).flat_map_iter(work).collect());
-    done.sort_unstable_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, result)| result).collect()
+        while let Some((index, item)) = next() {
+            let result = job(&mut space, item);
+            done.lock().unwrap_or_else(PoisonError::into_inner)[index] = Some(result);
+        }
+    });
+    let mut results = memory::with_capacity(len);
+    done.into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .into_iter()
+        .flatten()
+        .for_each(|result| results.push(result));
+    results
+}
+
+/// Runs `work` once on each of at most `most` threads. It is not generic, so that the pool's code is compiled once.
+#[inline(never)]
+fn in_threads(most: usize, work: &(dyn Fn() + Sync)) {
+    match (most > 1).then(pool).flatten() {
+        Some(pool) => {
+            pool.scope(|scope| (0..pool.current_num_threads().min(most)).for_each(|_| scope.spawn(|_| work())))
+        }
+        None => work(),
+    }
 }
 
 /// Cuts `range` into consecutive parts of at most `size`.

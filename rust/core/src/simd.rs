@@ -16,14 +16,33 @@ macro_rules! vectorized {
             $body
         })
     };
+    // The library's own dispatch has a level for SSE4.2 too, which would cost a tenth of the build for little.
     ($simd:ident => $body:expr) => {
-        fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
+        match $crate::simd::level() {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx512(token) => $crate::simd::with_token(token, #[inline(always)] |$simd| $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx2(token) => $crate::simd::with_token(token, #[inline(always)] |$simd| $body),
+            #[cfg(target_arch = "x86_64")]
+            level => $crate::simd::with_token(level.as_sse2().expect("x86-64 has SSE2"), #[inline(always)] |$simd| $body),
+            #[cfg(not(target_arch = "x86_64"))]
+            level => fearless_simd::dispatch!(level, $simd => $body),
+        }
     };
     ($body:expr) => {
-        fearless_simd::dispatch!($crate::simd::level(), _ => $body)
+        $crate::simd::vectorized!(_simd => $body)
     };
 }
 pub(crate) use vectorized;
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn with_token<S: Simd, T>(token: S, body: impl FnOnce(S) -> T) -> T {
+    token.vectorize(
+        #[inline(always)]
+        || body(token),
+    )
+}
 
 /// The levels that this machine can run, weakest first.
 pub fn available() -> Vec<(&'static str, Level)> {
@@ -31,7 +50,6 @@ pub fn available() -> Vec<(&'static str, Level)> {
     #[cfg(target_arch = "x86_64")]
     let levels = [
         ("baseline", Some(Level::baseline())),
-        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
         ("avx2", best.as_avx2().map(Level::Avx2)),
         ("avx512", best.as_avx512().map(Level::Avx512)),
     ];
@@ -45,7 +63,7 @@ pub fn chosen() -> &'static (&'static str, Level) {
     CHOSEN.get_or_init(|| {
         let cap = std::env::var("CALIBRANK_SIMD").unwrap_or_default();
         let levels = available();
-        *levels.iter().find(|(name, _)| *name == cap).unwrap_or(&levels[levels.len() - 1])
+        *levels.iter().find(|(name, _)| *name == cap || cap.starts_with("sse")).unwrap_or(&levels[levels.len() - 1])
     })
 }
 
