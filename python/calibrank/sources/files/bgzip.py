@@ -29,6 +29,15 @@ class BgzipReader(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def read(self, size: int = -1, /) -> bytes:
+        """Unlike `readinto`, it gives less than was asked for only at the end."""
+        if size < 0:
+            return b"".join(iter(lambda: self.read(_PACKED_BYTES), b""))
+        out, filled = np.empty(size, np.uint8), 0
+        while filled < size and (added := self.readinto(out[filled:])):
+            filled += added
+        return out[:filled].tobytes()
+
     def readinto(self, buffer: Any) -> int:
         out = np.frombuffer(buffer, np.uint8)
         if not len(self._spare):
