@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import ClassVar, Self, TypeAlias, final
 
 import numpy as np
 from calibrank.data.sample import Sample
@@ -17,6 +17,14 @@ MIN_CLUSTERS: int
 # In every result, `n` counts the rows that have both an outcome and a score, and `total` is their weight.
 
 @final
+class Detail:
+    """How much to find. Each costs more than the one before, and includes it; what is not found is NaN."""
+
+    AUC: ClassVar[Detail]
+    PRECISION: ClassVar[Detail]
+    VARIANCE: ClassVar[Detail]
+
+@final
 class Discrimination:
     positives: int
     negatives: int
@@ -30,6 +38,17 @@ class Discrimination:
     effective_positives: float
     effective_negatives: float
     degrees: float
+
+@final
+class PairedTest:
+    difference: Discrimination
+    """The first score's figures less the second's, with the variance of the difference in AUC."""
+    low: float
+    high: float
+    z: float
+    p_value: float
+    n: int
+    total: float
 
 @final
 class CellTotals:
@@ -91,10 +110,9 @@ class Bootstrap:
     def row_variances(self) -> RowVariances: ...
 
 def checked_weights(sample: Sample) -> _Floats: ...
-def discriminate(y: Numbers, scores: Numbers, with_variance: bool) -> _Figures: ...
-def discrimination(sample: Sample, with_variance: bool) -> Discrimination: ...
-def discrimination_difference(sample: Sample, second: Numbers) -> Discrimination:
-    """The sample's figures less those of `second`. Both must be scored wherever there is an outcome."""
+def discrimination(sample: Sample, detail: Detail) -> Discrimination: ...
+def compare_aucs(sample: Sample, second: Numbers, confidence: float, always_delong: bool) -> PairedTest:
+    """Unless both are scored wherever there is an outcome, only `n` means anything."""
 
 def positive_keys(sample: Sample) -> _Keys: ...
 def count_cells(sample: Sample, thresholds: _Keys, squared: bool) -> CellTotals:

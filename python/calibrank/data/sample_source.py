@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from calibrank.base.arguments import check_choice
 from calibrank.base.errors import InputError
 from calibrank.data.outcomes import check_labels, one_event, outcome_role, read_outcomes
 from calibrank.data.sample import Sample, check_total, read_clusters
-from calibrank.sources.columns import as_numbers, library_of, refuse_misaligned
+from calibrank.sources.columns import as_numbers, as_texts, library_of, refuse_misaligned
 from calibrank.sources.open import open_source
 from calibrank.sources.source import Role, Source
 
@@ -33,38 +33,38 @@ class Sums(Protocol):
 S = TypeVar("S", bound=Sums)
 
 
-class _Part(NamedTuple, Generic[S]):
-    sums: S
-    labels: frozenset[str]
-
-
-class _Reader(NamedTuple):
+class _Reader:
     """Makes a sample of a batch. It holds no data, so that it can be sent to a worker."""
 
-    names: Mapping[str, str] | None
-    """For each argument the column of a table; None if the columns were given themselves."""
-    scores: tuple[str, ...]
-    event: Any
-    omit: bool
+    __slots__ = ("event", "names", "omit", "scores", "titles")
+
+    def __init__(self, names: Mapping[str, str] | None, scores: tuple[str, ...], event: Any, omit: bool) -> None:
+        """`names` has the column of a table for each argument; it is None if the columns were given themselves."""
+        self.names, self.scores, self.event, self.omit = names, scores, event, omit
+        self.titles = {argument: f"column {name!r}" for argument, name in names.items()} if names else {}
 
     def title(self, argument: str) -> str:
-        return argument if self.names is None else f"column {self.names[argument]!r}"
+        return self.titles.get(argument, argument)
 
-    def run(self, job: Callable[..., S], columns: Mapping[str, Any]) -> _Part[S]:
+    def run(self, job: Callable[..., S], columns: Mapping[str, Any]) -> tuple[S, frozenset[str]]:
+        """What `job` makes of the batch, and the labels that were seen."""
         if self.names is not None:
             columns = {argument: columns[name] for argument, name in self.names.items()}
-        outcome, labels = read_outcomes(columns["y"], self.title("y"), self.event)
-        score, *others = [as_numbers(columns[name], self.title(name)) for name in self.scores]
+        title = self.titles.get
+        outcome, labels = read_outcomes(columns["y"], title("y", "y"), self.event)
+        score, *others = [as_numbers(columns[name], title(name, name)) for name in self.scores]
         weight = as_numbers(columns[_WEIGHT], self.title(_WEIGHT)) if _WEIGHT in columns else None
         cluster = None
         if _CLUSTER in columns:
-            cluster = read_clusters(columns[_CLUSTER], self.title(_CLUSTER))
-            if (rows := len(columns[_CLUSTER])) != len(outcome):
-                raise InputError(f"y has {len(outcome)} rows and cluster has {rows}. They must have the same length.")
+            clusters = as_texts(columns[_CLUSTER], self.title(_CLUSTER))
+            if len(clusters) != len(outcome):
+                lengths = f"y has {len(outcome)} rows and cluster has {len(clusters)}"
+                raise InputError(f"{lengths}. They must have the same length.")
+            cluster = read_clusters(clusters, self.title(_CLUSTER))
         sums = job(Sample(outcome, score, weight, cluster), *others)
-        if sums.n < len(score) and not self.omit:
+        if not self.omit and sums.n < len(score):
             _refuse_missing(outcome, score, *others)
-        return _Part(sums, labels)
+        return sums, labels
 
 
 class SampleSource:
@@ -102,14 +102,14 @@ class SampleSource:
             names = {argument: self._table.find(name) for argument, name in given.items()}
             roles: dict[str, Role] = {"y": outcome_role(event), _CLUSTER: "text"}
             self._roles = {name: roles.get(argument, "number") for argument, name in reversed(names.items())}
-        elif type(y) is not np.ndarray or len(given) > 2:
+        elif len(given) > 2 or type(y) is not np.ndarray:
             refuse_misaligned(given)
         self._reader = _Reader(names, tuple(scores), event, omit)
 
     @property
     def streamed(self) -> bool:
         """Whether `reduce` takes the rows in several batches. If not, `whole` costs no more."""
-        return self._table is not None and self._table.streamed
+        return self._table is not None and self._table.streamed and _CLUSTER not in self._reader.titles
 
     def use_batches_of(self, rows: int) -> None:
         self._table = self._table and self._table.in_batches_of(rows)
@@ -118,25 +118,26 @@ class SampleSource:
         """`job` on all rows at once."""
         if self._table is not None:
             self._columns, self._table = self._table.collect(self._roles), None
-        return self._checked(self._reader.run(job, self._columns))
+        return self._checked(*self._reader.run(job, self._columns))
 
     def reduce(self, job: Callable[..., S], merge: Callable[[S, S], S]) -> S:
-        """`job` on each batch, merged."""
-        if self._table is None or not self._table.streamed:
+        """`job` on each batch, merged. A cluster may have rows anywhere, so with clusters there is one batch."""
+        if self._table is None or not self.streamed:
             return self.whole(job)
-        merged: _Part[S] = self._table.reduce(self._roles, partial(self._reader.run, job), partial(_merge, merge))
-        return self._checked(merged)
+        merged: tuple[S, frozenset[str]]
+        merged = self._table.reduce(self._roles, partial(self._reader.run, job), partial(_merge, merge))
+        return self._checked(*merged)
 
-    def _checked(self, part: _Part[S]) -> S:
+    def _checked(self, sums: S, labels: frozenset[str]) -> S:
         reader = self._reader
-        if part.labels:
-            check_labels(part.labels, reader.title("y"), reader.event)
-        if not part.sums.n:
+        if labels:
+            check_labels(labels, reader.title("y"), reader.event)
+        if not sums.n:
             scores = " and ".join(map(reader.title, reader.scores))
             raise InputError(f"No row has both {reader.title('y')} and {scores}. Give at least one.")
-        if part.sums.total < 1:
-            check_total(part.sums.total, reader.title(_WEIGHT))
-        return part.sums
+        if sums.total < 1:
+            check_total(sums.total, reader.title(_WEIGHT))
+        return sums
 
 
 def _refuse_missing(*columns: Numbers) -> None:
@@ -149,5 +150,7 @@ def _refuse_missing(*columns: Numbers) -> None:
         )
 
 
-def _merge(merge: Callable[[S, S], S], first: _Part[S], second: _Part[S]) -> _Part[S]:
-    return _Part(merge(first.sums, second.sums), first.labels | second.labels)
+def _merge(
+    merge: Callable[[S, S], S], first: tuple[S, frozenset[str]], second: tuple[S, frozenset[str]]
+) -> tuple[S, frozenset[str]]:
+    return merge(first[0], second[0]), first[1] | second[1]

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 import warnings
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from calibrank import _core
+from calibrank._core import Detail
 from calibrank.base.arguments import check_choice, check_fraction
 from calibrank.base.errors import CalibrankWarning
 from calibrank.base.results import Estimate, Interval
 from calibrank.data.sample_source import SampleSource
-from calibrank.metrics.discrimination import discriminate, discriminate_all, warn_of_one_class, why_no_variance
+from calibrank.metrics.discrimination import discriminate_all, warn_of_one_class, why_no_variance
 from calibrank.metrics.intervals import normal_interval
 
 METHODS = ("robust", "delong")
@@ -46,7 +46,7 @@ def roc_auc(
         data: A table of any size. The other columns are then given by their names.
     """
     source = SampleSource(y, {"scores": scores}, data, event, pos_label, sample_weight, nan_policy)
-    return warn_of_one_class(discriminate_all(source)).auc
+    return warn_of_one_class(discriminate_all(source, Detail.AUC)).auc
 
 
 def roc_auc_interval(
@@ -68,14 +68,10 @@ def roc_auc_interval(
     `method="delong"` gives pROC's limits. `cluster` labels the rows that are not independent, such as one patient's
     visits, and `sample_weight` is taken for sampling weights. The other arguments are `roc_auc`'s.
     """
-    confidence, method = (
-        check_fraction(confidence, "confidence", inclusive=False),
-        check_choice(method, "method", METHODS),
-    )
+    confidence = check_fraction(confidence, "confidence", inclusive=False)
+    check_choice(method, "method", METHODS)
     source = SampleSource(y, {"scores": scores}, data, event, pos_label, sample_weight, nan_policy, cluster)
-    found = warn_of_one_class(
-        discriminate_all(source, True) if cluster is None else source.whole(partial(discriminate, with_variance=True))
-    )
+    found = warn_of_one_class(discriminate_all(source, Detail.VARIANCE))
     cause = why_no_variance(found)
     if method == "robust":
         interval = interval_of(found, confidence)

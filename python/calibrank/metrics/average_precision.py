@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
+from calibrank._core import Detail
 from calibrank.base.errors import CalibrankWarning
 from calibrank.data.sample_source import SampleSource
 from calibrank.metrics.discrimination import discriminate_all
@@ -24,7 +25,8 @@ def average_precision(
 
     Takes the arguments of `roc_auc`.
     """
-    found = discriminate_all(SampleSource(y, {"scores": scores}, data, event, pos_label, sample_weight, nan_policy))
+    source = SampleSource(y, {"scores": scores}, data, event, pos_label, sample_weight, nan_policy)
+    found = discriminate_all(source, Detail.PRECISION)
     if not found.positive_weight:
         warnings.warn("There are no events, so average precision is undefined.", CalibrankWarning, stacklevel=2)
     return found.average_precision

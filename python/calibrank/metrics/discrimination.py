@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from calibrank import _core
+from calibrank._core import Detail
 from calibrank.base.errors import CalibrankWarning
 from calibrank.data.sample import MIN_CLUSTERS, Sample
 from calibrank.data.score_keys import merge_key_types
@@ -23,16 +24,16 @@ _ROWS_PER_EVENT = 4
 
 
 def discriminate(sample: Sample, with_variance: bool = False) -> _core.Discrimination:
-    return _core.discrimination(sample, with_variance)
+    return _core.discrimination(sample, Detail.VARIANCE if with_variance else Detail.PRECISION)
 
 
-def discriminate_all(source: SampleSource, with_variance: bool = False) -> _core.Discrimination:
-    """For any number of rows, in memory that grows with the events. Clusters need `discriminate`."""
+def discriminate_all(source: SampleSource, detail: Detail) -> _core.Discrimination:
+    """For any number of rows, in memory that grows with the events."""
     if source.streamed:
         thresholds = np.unique(np.concatenate(source.reduce(_Events.of, _Events.merge).keys))
         source.use_batches_of(_ROWS_PER_EVENT * len(thresholds))
     if not source.streamed:
-        return source.whole(partial(discriminate, with_variance=with_variance))
+        return source.whole(lambda sample: _core.discrimination(sample, detail))
     cells = source.reduce(partial(_Cells.of, thresholds), _Cells.merge)
     return _core.discrimination_of_cells(cells.positives, cells.negatives, cells.weights, cells.squares)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from calibrank._core import Detail
 from calibrank.data.sample_source import SampleSource
 from calibrank.metrics.bins import Bins
 from calibrank.metrics.brier import brier
@@ -25,7 +26,7 @@ def predictive_metrics(
     Takes the arguments of `roc_auc`.
     """
     source = SampleSource(y, {"proba": proba}, data, event, pos_label, sample_weight, nan_policy)
-    sums, found = Bins().total(source), warn_of_one_class(discriminate_all(source))
+    sums, found = Bins().total(source), warn_of_one_class(discriminate_all(source, Detail.PRECISION))
     return {
         "roc_auc": found.auc,
         "average_precision": found.average_precision,

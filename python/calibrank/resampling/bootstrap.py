@@ -163,7 +163,10 @@ class _Spread:
         of_auc = auc_interval(self._observed.auc.item(), variance, events, others, self._confidence, degrees)
         variance, degrees = self._corrected(self._precision, found.degrees)
         precision = self._observed.average_precision.item()
-        return of_auc, bounded_interval(precision, variance, events, self._confidence, degrees)
+        high = bounded_interval(precision, variance, events, self._confidence, degrees).high
+        # Among cases and controls, one control that the sample lacks would displace the weight of several events.
+        units = min(events, others * found.positive_weight / (found.total - found.positive_weight))
+        return of_auc, Interval(bounded_interval(precision, variance, units, self._confidence, degrees).low, high)
 
     def of_brier(self) -> Interval:
         variance, degrees = self._corrected(self._brier, self._degrees)

@@ -17,14 +17,8 @@ pub fn figures(sums: &prediction::Discrimination, with_variance: bool) -> Figure
     (sums.total.positives, sums.total.negatives, sums.auc(), sums.average_precision(), variance)
 }
 
-#[pyfunction]
-fn discriminate(py: Python, y: &Numbers, scores: &Numbers, with_variance: bool) -> PyResult<Figures> {
-    let sample = prediction::Sample { outcomes: y.0.clone(), scores: scores.0.clone(), weights: None, clusters: None };
-    let found = run(py, || prediction::discriminate(&sample, with_variance))?;
-    Ok((found.rows.positives, found.rows.negatives, found.auc, found.average_precision, found.spread.variance))
-}
-
-#[pyclass(frozen, get_all, module = "calibrank._core")]
+#[pyclass(frozen, get_all, skip_from_py_object, module = "calibrank._core")]
+#[derive(Clone, Copy)]
 struct Discrimination {
     positives: u64,
     negatives: u64,
@@ -57,14 +51,47 @@ impl From<prediction::Figures> for Discrimination {
     }
 }
 
-#[pyfunction]
-fn discrimination(py: Python, sample: Sample, with_variance: bool) -> PyResult<Discrimination> {
-    run(py, || prediction::discriminate(&sample.0, with_variance)).map(Into::into)
+#[pyclass(frozen, eq, from_py_object, rename_all = "UPPERCASE", module = "calibrank._core")]
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Detail {
+    Auc,
+    Precision,
+    Variance,
 }
 
 #[pyfunction]
-fn discrimination_difference(py: Python, sample: Sample, second: &Numbers) -> PyResult<Discrimination> {
-    run(py, || prediction::discriminate_difference(&sample.0, &second.0)).map(Into::into)
+fn discrimination(py: Python, sample: Sample, detail: Detail) -> PyResult<Discrimination> {
+    let detail = match detail {
+        Detail::Auc => prediction::Detail::Auc,
+        Detail::Precision => prediction::Detail::Precision,
+        Detail::Variance => prediction::Detail::Variance,
+    };
+    run(py, || prediction::discriminate(&sample.0, detail)).map(Into::into)
+}
+
+#[pyclass(frozen, get_all, module = "calibrank._core")]
+struct PairedTest {
+    difference: Discrimination,
+    low: f64,
+    high: f64,
+    z: f64,
+    p_value: f64,
+    n: u64,
+    total: f64,
+}
+
+#[pyfunction]
+fn compare_aucs(
+    py: Python,
+    sample: Sample,
+    second: &Numbers,
+    confidence: f64,
+    always_delong: bool,
+) -> PyResult<PairedTest> {
+    let prediction::Comparison { difference, low, high, z, p_value } =
+        run(py, || prediction::compare(&sample.0, &second.0, confidence, always_delong))?;
+    let difference = Discrimination::from(difference);
+    Ok(PairedTest { difference, low, high, z, p_value, n: difference.n, total: difference.total })
 }
 
 #[pyfunction]
@@ -106,11 +133,12 @@ fn auc_limits(auc: f64, variance: f64, positives: f64, negatives: f64, confidenc
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("MIN_CLUSTERS", prediction::MIN_CLUSTERS)?;
+    module.add_class::<Detail>()?;
     module.add_class::<Discrimination>()?;
+    module.add_class::<PairedTest>()?;
     module.add_class::<CellTotals>()?;
-    module.add_function(wrap_pyfunction!(discriminate, module)?)?;
     module.add_function(wrap_pyfunction!(discrimination, module)?)?;
-    module.add_function(wrap_pyfunction!(discrimination_difference, module)?)?;
+    module.add_function(wrap_pyfunction!(compare_aucs, module)?)?;
     module.add_function(wrap_pyfunction!(positive_keys, module)?)?;
     module.add_function(wrap_pyfunction!(count_cells, module)?)?;
     module.add_function(wrap_pyfunction!(discrimination_of_cells, module)?)?;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::{f64x8, prelude::*};
+
 use super::Sample;
 use super::even::EvenBins;
 use crate::column::{BLOCK, Numbers, label};
@@ -62,7 +64,7 @@ pub(crate) struct Block {
     pub(crate) risks: [f64; BLOCK],
     /// Only read for a sample with weights.
     pub(crate) weights: [f64; BLOCK],
-    keys: [i64; BLOCK],
+    pub(super) keys: [i64; BLOCK],
     /// `n_bins` for a row that lacks its outcome or risk, whose risk, outcome and weight then read 0.
     pub(crate) bins: [u32; BLOCK],
     pub(crate) outcomes: [u8; BLOCK],
@@ -121,8 +123,10 @@ impl<'a> Binner<'a> {
     fn read_risks(&self, rows: Range<usize>, block: &mut Block) -> Result<usize> {
         let (len, (low, high), n_bins) = (rows.len(), self.limits, self.n_bins as u32);
         let (_, labelled) = self.labels.labels(rows.clone(), &mut block.outcomes)?;
-        let (risks, bins) = (self.risks.floats(rows.clone(), &mut block.risks), &mut block.bins[..len]);
-        self.find_bins(risks, &mut block.keys, bins);
+        self.risks.floats(rows.clone(), &mut block.risks);
+        let whole_groups = len.next_multiple_of(16);
+        self.find_bins(&block.risks[..whole_groups], &mut block.keys, &mut block.bins[..whole_groups]);
+        let (risks, bins) = (&mut block.risks[..len], &mut block.bins[..len]);
         let inside = move |risk: f64| (low <= risk) & (risk <= high);
         if labelled && vectorized!([inside] count(risks, inside)) == len {
             return Ok(0);
@@ -150,9 +154,12 @@ impl<'a> Binner<'a> {
         let last = self.n_bins as u32 - 1;
         match self.search {
             _ if last == 0 => bins.fill(0),
-            Search::Even(even) => vectorized!([even, last] {
-                for (bin, &risk) in bins.iter_mut().zip(risks) {
-                    *bin = last.min(even.last_edge(risk.abs()) as u32);
+            Search::Even(even) => vectorized!(simd => {
+                let (even, last) = (even, last);
+                for (bins, risks) in bins.as_chunks_mut::<16>().0.iter_mut().zip(risks.as_chunks::<16>().0) {
+                    let low = even.last_edges(f64x8::from_slice(simd, &risks[..8]).abs());
+                    let high = even.last_edges(f64x8::from_slice(simd, &risks[8..]).abs());
+                    *bins = low.narrow(high).min(last).into();
                 }
             }),
             Search::Edges { ref inner, ref bin_of_slot } => {

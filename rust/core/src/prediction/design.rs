@@ -57,9 +57,10 @@ impl Squares {
     }
 }
 
-/// k / (k - 1) for Kish's effective number of units k. NaN if one unit holds the whole class.
-fn correction(squared_shares: f64) -> f64 {
-    if squared_shares < 1.0 - 1e-9 { 1.0 / (1.0 - squared_shares) } else { f64::NAN }
+/// A unit pulls the mean of its class towards itself by its share, which hides that much of its variance (Bell and
+/// McCaffrey 2002). Rows get the share of the average row. NaN if one unit holds the whole class.
+fn correction(share: f64) -> f64 {
+    if share < 1.0 - 1e-9 { 1.0 / (1.0 - share) } else { f64::NAN }
 }
 
 /// What turns a weight into a share of its class, and a placement into its deviation.
@@ -139,8 +140,8 @@ pub(super) fn spread_of_rows(
 /// Each cluster has, for each class, its share and its summed terms.
 fn spread_of_clusters(clusters: &[[[f64; 2]; 2]], of_rows: Spread) -> Spread {
     let shares = [0, 1].map(|class| clusters.iter().map(|sums| sums[class][0].powi(2)).sum::<f64>());
-    let factors = shares.map(|shares| correction(shares).sqrt());
-    let variance: f64 = clusters.iter().map(|sums| (sums[0][1] * factors[0] + sums[1][1] * factors[1]).powi(2)).sum();
+    let corrected = |[share, terms]: [f64; 2]| terms * correction(share).sqrt();
+    let variance: f64 = clusters.iter().map(|sums| (corrected(sums[0]) + corrected(sums[1])).powi(2)).sum();
     let enough = clusters.iter().filter(|sums| sums[0][0] + sums[1][0] > 0.0).count() >= MIN_CLUSTERS;
     // A class is worth its rows over the design effect, and its clusters if that cannot be told.
     let worth = |rows: f64, class: usize| (rows * of_rows.variance / variance).max(shares[class].recip()).min(rows);

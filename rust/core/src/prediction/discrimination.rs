@@ -6,7 +6,7 @@
 use std::ops::AddAssign;
 
 use super::design::Spread;
-use crate::order::{Classes, Step, Walk, Weight};
+use crate::order::{Classes, Step, Walk, Weight, Wins};
 
 /// A weight with a type that holds sums of its products.
 pub trait Multiply: Weight {
@@ -123,6 +123,11 @@ fn share(part: f64, whole: f64) -> f64 {
 }
 
 impl Discrimination {
+    /// Sums that give the AUC alone.
+    pub(super) fn of_wins(wins: &Wins) -> Self {
+        Self { total: wins.total, placements: wins.doubled, precisions: f64::NAN, ..Self::default() }
+    }
+
     /// NaN unless each class has two rows.
     pub fn variance(&self) -> f64 {
         delong_variance(self.placements, self.squares, self.total)
@@ -142,7 +147,7 @@ pub(super) fn delong_variance(sum: u128, squares: Classes<u128>, Classes { posit
     // Centring on the whole part of the mean first avoids cancellation.
     let of_mean = |squares: u128, count: u64, others: u64| {
         let (mean, remainder) = (sum / u128::from(count), sum % u128::from(count));
-        let spread = (squares - mean * (sum + remainder)) as f64 - remainder.pow(2) as f64 / count as f64;
+        let spread = squares.saturating_sub(mean * (sum + remainder)) as f64 - remainder.pow(2) as f64 / count as f64;
         spread / (2.0 * others as f64).powi(2) / (count as f64 * (count - 1) as f64)
     };
     of_mean(squares.positives, positives, negatives) + of_mean(squares.negatives, negatives, positives)

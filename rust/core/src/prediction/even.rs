@@ -1,5 +1,7 @@
 //! Bins of equal width, where arithmetic finds a risk's bin without a search.
 
+use fearless_simd::{Simd, f64x8, prelude::*, u64x8};
+
 use crate::column::NumberType;
 
 /// Added to a float, it leaves the nearest whole number in the low bits.
@@ -23,12 +25,12 @@ impl EvenBins {
         even.then_some(Self { count, nudge: u64::from(narrow) * HALF_F32_STEP })
     }
 
-    /// In the low 32 bits, the number of the last edge that a risk from 0 (not -0) to 1 reaches.
+    /// In the low 32 bits, the number of the last edge that each risk from 0 (not -0) to 1 reaches.
     #[inline(always)]
-    pub(super) fn last_edge(self, risk: f64) -> u64 {
-        let nearest = risk * self.count + ROUNDER;
-        let falls_short = f64::from_bits(risk.to_bits() | self.nudge) < (nearest - ROUNDER) / self.count;
-        nearest.to_bits().wrapping_sub(u64::from(falls_short))
+    pub(super) fn last_edges<S: Simd>(self, risks: f64x8<S>) -> u64x8<S> {
+        let nearest = risks * self.count + ROUNDER;
+        let falls_short = f64x8::from_bits(risks.to_bits() | self.nudge).simd_lt((nearest - ROUNDER) / self.count);
+        falls_short.select(nearest.to_bits() - 1, nearest.to_bits())
     }
 }
 
@@ -43,9 +45,10 @@ mod tests {
             let narrow: Vec<f64> = wide.iter().map(|&edge| f64::from(edge as f32)).collect();
             let check = |edges: &[f64], number_type, just_below: fn(f64) -> f64| {
                 let bins = EvenBins::new(edges, number_type).unwrap();
+                let last_edge = |risk: f64| crate::simd::vectorized!(simd => bins.last_edges(f64x8::splat(simd, risk))[0]);
                 for (number, &edge) in (0..).zip(edges) {
-                    assert_eq!(bins.last_edge(edge) as u32, number);
-                    assert!(number == 0 || bins.last_edge(just_below(edge)) as u32 == number - 1);
+                    assert_eq!(last_edge(edge) as u32, number);
+                    assert!(number == 0 || last_edge(just_below(edge)) as u32 == number - 1);
                 }
             };
             check(&wide, NumberType::F64, f64::next_down);

@@ -7,7 +7,7 @@ use crate::column::{BLOCK, KeyBlock, blocks, label};
 use crate::memory::{self, Grow};
 use crate::order::{Step, Walk};
 use crate::scratch::reuse;
-use crate::simd::{unrolled, vectorized};
+use crate::simd::unrolled;
 
 /// The rows that have both an outcome and a score, by rising score, with negatives first among ties.
 pub struct Ordered {
@@ -32,7 +32,8 @@ pub struct Replicate {
 pub struct Workspace {
     pub(super) counts: Vec<u8>,
     pub(super) weights: Vec<f64>,
-    counts_before: Vec<u32>,
+    within_groups: Vec<[u8; 8]>,
+    before_groups: Vec<u32>,
     weights_before: Vec<f64>,
     counted_steps: Vec<Step>,
     weighted_steps: Vec<Step<f64>>,
@@ -76,16 +77,17 @@ impl Ordered {
     /// weights, in `space`.
     pub fn replicate(&self, counts: &[u8], space: &mut Workspace) -> Replicate {
         let len = self.rows.len();
-        let drawn = reuse(&mut space.counts, len.next_multiple_of(8));
+        let drawn = reuse(&mut space.counts, (len + 1).next_multiple_of(8));
         match &self.units {
             Some(units) => unrolled(units, drawn, |unit, drawn| *drawn = counts[unit as usize]),
             None => drawn[..len].copy_from_slice(counts),
         }
         let Some(weights) = &self.weights else {
-            drawn[len..].fill(0);
-            let before = reuse(&mut space.counts_before, drawn.len() + 1);
-            vectorized!(accumulate(drawn, &mut before[1..]));
-            return self.walk(|row| u64::from(before[row]), &mut space.counted_steps);
+            let groups = len / 8 + 1;
+            let (within, before) = (reuse(&mut space.within_groups, groups), reuse(&mut space.before_groups, groups));
+            accumulate(drawn, within, before);
+            let within = within.as_flattened();
+            return self.walk(|row| u64::from(before[row / 8] + u32::from(within[row])), &mut space.counted_steps);
         };
         let (weighted, before) = (reuse(&mut space.weights, len), reuse(&mut space.weights_before, len + 1));
         let mut running = 0.0;
@@ -111,13 +113,13 @@ impl Ordered {
     }
 }
 
-/// Running sums. One multiplication makes them for eight counts, which never come near filling a byte.
-#[inline(always)]
-fn accumulate(counts: &[u8], sums: &mut [u32]) {
-    let mut before = 0;
-    for (counts, sums) in counts.as_chunks::<8>().0.iter().zip(sums.as_chunks_mut::<8>().0) {
-        let within = u64::from_le_bytes(*counts).wrapping_mul(u64::MAX / 255);
-        *sums = within.to_le_bytes().map(|sum| before + u32::from(sum));
-        before += (within >> 56) as u32;
+/// The counts before each group of eight rows, and before each row within its group. One multiplication makes those,
+/// since eight counts never come near filling a byte.
+fn accumulate(counts: &[u8], within: &mut [[u8; 8]], before: &mut [u32]) {
+    let mut running = 0;
+    for ((counts, within), before) in counts.as_chunks::<8>().0.iter().zip(within).zip(before) {
+        let sums = u64::from_le_bytes(*counts).wrapping_mul(u64::MAX / 255);
+        (*within, *before) = ((sums << 8).to_le_bytes(), running);
+        running += (sums >> 56) as u32;
     }
 }

@@ -11,8 +11,7 @@ use crate::column::{BLOCK, KeyBlock, blocks, label};
 use crate::order::local::Ranker;
 use crate::order::partition::{Buckets, Partition, TILE};
 use crate::order::splitter::Splitter;
-use crate::order::{Classes, Ladder, Step, Walk, positive_keys};
-use crate::random::Draws;
+use crate::order::{Classes, Ladder, Step, Walk, positive_keys, positive_share};
 use crate::scratch::reuse;
 use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, Scratch, parallel};
@@ -20,6 +19,7 @@ use crate::{Result, Scratch, parallel};
 /// Up to this many positives, the cells of them all stay in cache.
 const FEW_POSITIVES: usize = 40_000;
 const ROWS_PER_BUCKET: usize = 32_000;
+fn knob(name: &str, default: usize) -> usize { std::env::var(name).map_or(default, |v| v.parse().unwrap()) }
 
 pub(super) struct Placed<W: Counted> {
     pub(super) sums: Discrimination<W>,
@@ -42,10 +42,10 @@ enum Placements {
 impl<W: Counted> Placed<W> {
     /// The placements can only be [`read`](Self::read) if `keep` is set.
     pub(super) fn new(sample: &Sample, keep: bool) -> Result<Self> {
-        const PROBES: usize = 2048;
-        let (len, mut draws) = (sample.rows()?, Draws::new(0, 0));
-        let hits = || (0..PROBES).filter(|_| sample.outcomes.float(draws.below(len)) == 1.0).count();
-        if len > 2 * FEW_POSITIVES && { hits }().saturating_sub(2) * len > FEW_POSITIVES * PROBES {
+        let len = sample.rows()?;
+        // A share that rests on a few hits says little about a long column.
+        if len > 2 * FEW_POSITIVES && positive_share(&sample.outcomes) > (knob("K_FEW", FEW_POSITIVES) as f64 / len as f64).max(0.006)
+        {
             return Self::by_bucket(sample, keep);
         }
         let positives = positive_keys(&sample.outcomes, &sample.scores)?.keys;
@@ -78,7 +78,7 @@ impl<W: Counted> Placed<W> {
     }
 
     fn by_bucket(sample: &Sample, keep: bool) -> Result<Self> {
-        let (len, splitter) = (sample.scores.len(), Splitter::new(&sample.scores, ROWS_PER_BUCKET));
+        let (len, splitter) = (sample.scores.len(), Splitter::new(&sample.scores, knob("K_ROWS", ROWS_PER_BUCKET)));
         let lacking = 2 * splitter.missing_slot();
         let (mut values, mut positions) = (Scratch::zeroed(len)?, Scratch::zeroed(len)?);
         let classify = |rows: Range<usize>,
