@@ -54,6 +54,26 @@ def delong_variance(of_events, of_others):
     return of_events.var(ddof=1) / len(of_events) + of_others.var(ddof=1) / len(of_others)
 
 
+def weighted_placements(y, scores, weights):
+    """For each row, the share of the other class's weight that it correctly outranks."""
+    levels = np.unique(scores, return_inverse=True)[1]
+    others, events = (np.bincount(levels, weights * (y == label)) / weights[y == label].sum() for label in (0, 1))
+    return np.where(y == 1, (others.cumsum() - others / 2)[levels], 1 - (events.cumsum() - events / 2)[levels])
+
+
+def design_variance(y, placed, weights, clusters=None):
+    """Of the weighted mean of `placed`, which is the same in both classes."""
+    terms = 0
+    for member in (y == 0, y == 1):
+        shares = weights * member / weights[member].sum()
+        own = shares * (placed - shares @ placed)
+        if clusters is None:
+            terms = terms + own / np.sqrt(1 - shares @ shares)
+        else:
+            terms = terms + np.bincount(clusters, own) / np.sqrt(1 - np.bincount(clusters, shares))
+    return terms @ terms
+
+
 def bins(y, proba, edges):
     """Each bin's mean risk, event rate and rows, and the calibration error."""
     which = np.minimum(np.searchsorted(edges, proba, "right") - 1, len(edges) - 2)

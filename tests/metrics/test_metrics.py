@@ -71,6 +71,9 @@ def test_the_calibration_table():
     assert list(table.bin) == [3, 9, "summary"]
     assert list(table.iloc[0, 1:6]) == oracle.near([0.3, 0.4, 2, 0.5, 0.325])
     assert list(table.iloc[-1, 3:]) == oracle.near([3, 2 / 3, 0.55, 0.35 / 3])
+    every = cr.calibration_metrics([0, 1, 1], [0.3, 0.35, 1.0], keep_empty=True)
+    assert list(every.iloc[0, :6]) == oracle.near([0, 0, 0.1, 0, np.nan, np.nan])
+    assert every[every.n > 0].reset_index(drop=True).equals(table)
 
 
 def test_event_names_the_positive_label():

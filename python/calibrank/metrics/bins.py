@@ -102,18 +102,20 @@ class Bins:
         if not self.by_quantile or not (whole := Bins().sums(sample)).total:
             return _uniform_edges(self.count, sample.score.float_bits)
         risks, levels = sample.score.to_numpy(), np.arange(self.count + 1) / self.count
-        rows = slice(None) if whole.n == len(risks) and sample.weight is None else sample.rows_that_count()
-        risks = risks[rows]
         if sample.weight is None:
+            risks = risks if whole.n == len(risks) else risks[sample.rows_that_count()]
             risks.sort()
-            places = levels * (len(risks) - 1)
-        else:
-            weights = sample.weights()[rows]
-            order = np.lexsort((weights, risks))
-            # Each row stands at the middle of its weight, so that equal weights give the plain quantiles.
-            risks, middles = risks[order], np.cumsum(weights[order]) - weights[order] / 2
-            places = np.interp(middles[0] + levels * (middles[-1] - middles[0]), middles, np.arange(len(risks)))
-        return _quantile_edges(risks, places)
+            return _quantile_edges(risks, levels * (len(risks) - 1))
+        rows, weights = sample.rows_that_count(), sample.weights()
+        rows = rows[np.lexsort((weights[rows], risks[rows]))]
+        # Each row stands at the middle of its weight, so that equal weights give the plain quantiles.
+        middles = np.cumsum(weights[rows]) - weights[rows] / 2
+        places = np.interp(middles[0] + levels * (middles[-1] - middles[0]), middles, np.arange(len(rows)))
+        edges = _quantile_edges(risks[rows], places)
+        # A row of no weight needs a bin too.
+        known = risks[~np.isnan(sample.outcome.to_numpy())]
+        edges[[0, -1]] = np.nanmin(known), np.nanmax(known)
+        return edges
 
     def sums(self, sample: Sample) -> BinSums:
         return sums_at(self.edges(sample), sample)

@@ -17,7 +17,7 @@ pub fn figures(sums: &prediction::Discrimination, with_variance: bool) -> Figure
     (sums.total.positives, sums.total.negatives, sums.auc(), sums.average_precision(), variance)
 }
 
-#[pyclass(frozen, get_all, skip_from_py_object, module = "calibrank._core")]
+#[pyclass(frozen, get_all, module = "calibrank._core")]
 #[derive(Clone, Copy)]
 struct Discrimination {
     positives: u64,

@@ -45,7 +45,8 @@ mod tests {
             let narrow: Vec<f64> = wide.iter().map(|&edge| f64::from(edge as f32)).collect();
             let check = |edges: &[f64], number_type, just_below: fn(f64) -> f64| {
                 let bins = EvenBins::new(edges, number_type).unwrap();
-                let last_edge = |risk: f64| crate::simd::vectorized!(simd => bins.last_edges(f64x8::splat(simd, risk))[0]);
+                let last_edge =
+                    |risk: f64| crate::simd::vectorized!(simd => bins.last_edges(f64x8::splat(simd, risk))[0]);
                 for (number, &edge) in (0..).zip(edges) {
                     assert_eq!(last_edge(edge) as u32, number);
                     assert!(number == 0 || last_edge(just_below(edge)) as u32 == number - 1);

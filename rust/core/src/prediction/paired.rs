@@ -67,7 +67,8 @@ fn test<W: Counted>(
     let (outcomes, weights) = (sample.outcomes.clone(), sample.weights.clone());
     let other = Sample { outcomes, scores: second.clone(), weights, clusters: None };
     let (first, second) = (Placed::<W>::new(sample, true)?, Placed::<W>::new(&other, true)?);
-    let (both, rows) = (Contrast(&first, Some(&second)), std::cmp::min_by_key(first.rows, second.rows, |rows| rows.rows()));
+    let (both, rows) =
+        (Contrast(&first, Some(&second)), std::cmp::min_by_key(first.rows, second.rows, |rows| rows.rows()));
     let mut difference = first.sums.with_spread(rows, spread(sample, &both)?);
     difference.auc = both.auc();
     difference.average_precision -= second.sums.average_precision();
@@ -96,21 +97,29 @@ fn from_limits(difference: Figures, scores: [(f64, Spread); 2], confidence: f64)
     const FURTHEST: f64 = 38.0;
     let (auc, Spread { variance, effective, degrees }) = (difference.auc, difference.spread);
     let [first, second] = scores.map(|(_, spread)| spread.variance);
-    let correlation = if first * second > 0.0 { (first + second - variance) / (2.0 * (first * second).sqrt()) } else { 0.0 };
+    let correlation =
+        if first * second > 0.0 { (first + second - variance) / (2.0 * (first * second).sqrt()) } else { 0.0 };
     let margins = |critical: f64| {
-        let [(first_down, first_up), (second_down, second_up)] = scores.map(|(auc, Spread { variance, effective, .. })| {
-            let (low, high) = AucLimits { critical }.of(auc, variance, effective.positives, effective.negatives);
-            (auc - low, high - auc)
-        });
-        let joined = |one: f64, other: f64| (one * one + other * other - 2.0 * correlation * one * other).max(0.0).sqrt();
+        let [(first_down, first_up), (second_down, second_up)] =
+            scores.map(|(auc, Spread { variance, effective, .. })| {
+                let (low, high) = AucLimits { critical }.of(auc, variance, effective.positives, effective.negatives);
+                (auc - low, high - auc)
+            });
+        let joined =
+            |one: f64, other: f64| (one * one + other * other - 2.0 * correlation * one * other).max(0.0).sqrt();
         (joined(first_down, second_up), joined(first_up, second_down))
     };
     // The critical value at which the nearer limit is 0.
     let (reached, _) = (0..40).fold((0.0, FURTHEST), |(short, far): (f64, f64), _| {
         let (down, up) = margins(short.midpoint(far));
-        if auc.abs() > if auc > 0.0 { down } else { up } { (short.midpoint(far), far) } else { (short, short.midpoint(far)) }
+        if auc.abs() > if auc > 0.0 { down } else { up } {
+            (short.midpoint(far), far)
+        } else {
+            (short, short.midpoint(far))
+        }
     });
-    let (own_degrees, level) = (degrees.min(effective.positives.min(effective.negatives) - 1.0), 0.5 + confidence / 2.0);
+    let (own_degrees, level) =
+        (degrees.min(effective.positives.min(effective.negatives) - 1.0), 0.5 + confidence / 2.0);
     let tail = t_tail(reached, degrees).max(t_tail(auc.abs() / variance.sqrt(), own_degrees));
     let ((down, up), least) = (margins(t_quantile(level, degrees)), t_quantile(level, own_degrees) * variance.sqrt());
     Comparison::new(difference, (down.max(least), up.max(least)), normal_quantile(tail).copysign(auc), 2.0 * tail)

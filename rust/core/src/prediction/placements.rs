@@ -17,9 +17,8 @@ use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, Scratch, parallel};
 
 /// Up to this many positives, the cells of them all stay in cache.
-const FEW_POSITIVES: usize = 40_000;
-const ROWS_PER_BUCKET: usize = 32_000;
-fn knob(name: &str, default: usize) -> usize { std::env::var(name).map_or(default, |v| v.parse().unwrap()) }
+const FEW_POSITIVES: usize = 100_000;
+const ROWS_PER_BUCKET: usize = 48_000;
 
 pub(super) struct Placed<W: Counted> {
     pub(super) sums: Discrimination<W>,
@@ -44,7 +43,7 @@ impl<W: Counted> Placed<W> {
     pub(super) fn new(sample: &Sample, keep: bool) -> Result<Self> {
         let len = sample.rows()?;
         // A share that rests on a few hits says little about a long column.
-        if len > 2 * FEW_POSITIVES && positive_share(&sample.outcomes) > (knob("K_FEW", FEW_POSITIVES) as f64 / len as f64).max(0.006)
+        if len > 2 * FEW_POSITIVES && positive_share(&sample.outcomes) > (FEW_POSITIVES as f64 / len as f64).max(0.006)
         {
             return Self::by_bucket(sample, keep);
         }
@@ -78,7 +77,7 @@ impl<W: Counted> Placed<W> {
     }
 
     fn by_bucket(sample: &Sample, keep: bool) -> Result<Self> {
-        let (len, splitter) = (sample.scores.len(), Splitter::new(&sample.scores, knob("K_ROWS", ROWS_PER_BUCKET)));
+        let (len, splitter) = (sample.scores.len(), Splitter::new(&sample.scores, ROWS_PER_BUCKET));
         let lacking = 2 * splitter.missing_slot();
         let (mut values, mut positions) = (Scratch::zeroed(len)?, Scratch::zeroed(len)?);
         let classify = |rows: Range<usize>,
