@@ -50,8 +50,10 @@ def test_the_ends_and_nonsense():
     for bad in (0, -1, math.nan):
         for function in (ours.t_tail, ours.t_quantile, ours.chi_square_tail, ours.gamma_quantile):
             assert math.isnan(function(0.3, bad))
-        assert math.isnan(ours.beta_cdf(0.3, bad, 1)) and math.isnan(ours.beta_quantile(0.3, 1, bad))
-    assert math.isnan(ours.t_tail(math.nan, 3)) and math.isnan(ours.normal_quantile(2))
+        assert math.isnan(ours.beta_cdf(0.3, bad, 1))
+        assert math.isnan(ours.beta_quantile(0.3, 1, bad))
+    assert math.isnan(ours.t_tail(math.nan, 3))
+    assert math.isnan(ours.normal_quantile(2))
 
 
 @pytest.mark.parametrize("successes", [0, 1, 5, 7])

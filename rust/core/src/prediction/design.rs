@@ -58,7 +58,7 @@ impl Squares {
 }
 
 /// A unit pulls the mean of its class towards itself by its share, which hides that much of its variance (Bell and
-/// McCaffrey 2002). Rows get the share of the average row. NaN if one unit holds the whole class.
+/// `McCaffrey` 2002). Rows get the share of the average row. NaN if one unit holds the whole class.
 fn correction(share: f64) -> f64 {
     if share < 1.0 - 1e-9 { 1.0 / (1.0 - share) } else { f64::NAN }
 }

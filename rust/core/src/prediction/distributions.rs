@@ -41,7 +41,7 @@ pub fn t_quantile(p: f64, degrees: f64) -> f64 {
         return z;
     }
     let scale = -ln_beta(degrees.max(f64::MIN_POSITIVE) / 2.0, 0.5) - degrees.ln() / 2.0;
-    let density = |t: f64| (scale - (degrees + 1.0) / 2.0 * (t * t / degrees).ln_1p()).exp();
+    let density = |t: f64| (scale - degrees.midpoint(1.0) * (t * t / degrees).ln_1p()).exp();
     root(z.abs(), f64::MAX, |t| p.min(1.0 - p) - t_tail(t, degrees), density).copysign(z)
 }
 

@@ -103,9 +103,12 @@ impl<W: Counted> Placed<W> {
         let sizes = partition.sizes.clone();
         let weigh = |(): &mut (), buckets: &mut Buckets| -> Vec<W> {
             let of_run = |run: Range<usize>| weights[run].iter().map(|&weight| W::of(weight)).sum::<W>();
-            let of_bucket = |bucket: usize| match W::WEIGHTED {
-                true => buckets.places(bucket).map(of_run).sum(),
-                false => bytemuck::cast(sizes[bucket] as u64),
+            let of_bucket = |bucket: usize| {
+                if W::WEIGHTED {
+                    buckets.places(bucket).map(of_run).sum()
+                } else {
+                    bytemuck::cast(sizes[bucket] as u64)
+                }
             };
             buckets.range.clone().map(of_bucket).collect()
         };
@@ -125,7 +128,7 @@ impl<W: Counted> Placed<W> {
             let pairs = (buckets.range.start..buckets.range.end.min(lacking)).step_by(2);
             let walk_pair = |pair: usize| {
                 // The rows of an odd slot all tie.
-                let searched = pair % 4 == 0 && sizes[pair + 1] > 0;
+                let searched = pair.is_multiple_of(4) && sizes[pair + 1] > 0;
                 if searched {
                     space.search(buckets, pair, &weights);
                 } else {
