@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +14,7 @@ from calibrank.cli.ranking_options import SET_HELP, direction, gene_options, on_
 
 if TYPE_CHECKING:
     from calibrank.base.results import Result
+    from calibrank.data.genes.sets import GeneSet
     from calibrank.sources.source import Source
 
 
@@ -26,6 +29,14 @@ def _weights(layers: tuple[str, ...]) -> dict[str, float] | None:
     if len(weights) < len(layers):
         raise InputError("A column is given twice as --layer.")
     return weights or None
+
+
+def _controls(text: str, option: str) -> Path | GeneSet:
+    from calibrank.data.genes.builtin import BUILTIN_NAMES
+    from calibrank.data.genes.sets import as_gene_set
+
+    # A file is left unread, since only the table tells whether it lists genes or variants.
+    return Path(text) if os.path.isfile(text) and text not in (*BUILTIN_NAMES, "-") else as_gene_set(text, option)  # noqa: PTH113
 
 
 def _threshold(option: str, text: str) -> float | None:
@@ -75,12 +86,11 @@ def rank(
     """
     from calibrank.analyses.ranking.options import THRESHOLDS
     from calibrank.analyses.ranking.validate import validate_ranking
-    from calibrank.data.genes.sets import as_gene_set, combine
 
     if not positive and not negative:
         raise InputError("Give --positive, --negative or both: there is nothing to check without controls.")
     for side, names in {"positive": positive, "negative": negative}.items():
-        rest[side] = combine(as_gene_set(each, f"--{side}") for each in names) if names else None
+        rest[side] = [_controls(each, f"--{side}") for each in names] or None
     settings = given(**rest, layers=_weights(layer))
     settings |= {option: _threshold(option, settings[option]) for option in THRESHOLDS if option in settings}
     if len(score) > 1 and not settings.keys().isdisjoint(("id", "min_stars")):

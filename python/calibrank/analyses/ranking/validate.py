@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from calibrank.analyses.ranking.compare import compare_rankings as compare_rankings
 from calibrank.analyses.ranking.options import OneScoreOptions
 from calibrank.analyses.ranking.result import RankingValidation
 from calibrank.analyses.ranking.run import Run
+from calibrank.base.arguments import as_names
 from calibrank.base.options import takes
+from calibrank.base.results import Finding
+from calibrank.data.choice import ranking_source, score_column
+
+if TYPE_CHECKING:
+    from calibrank.data.variants.ranking import VariantRanking
+    from calibrank.sources.source import Source
 
 
 @takes(OneScoreOptions)
@@ -41,5 +49,28 @@ def validate_ranking(table: Any, options: OneScoreOptions) -> RankingValidation:
             left out, and with its weight moved.
         name: The report's title, and its sample in MultiQC.
     """
-    run = Run(table, [options.score], options)
-    return run.result(*run.ranks)
+    source = ranking_source(table, options.gene)
+    variants = None if options.gene is not None else _as_variants(source, options)
+    if variants is None:
+        run = Run(source, [options.score], options)
+        return run.result(*run.ranks)
+    keyed = replace(options, gene=variants.table.key_column, id=None, positive=variants.positive, negative=variants.negative)
+    run = Run(variants.table, [options.score], keyed)
+    result = run.result(*run.ranks, gene=None, id=list(variants.id))
+    return replace(result, findings=[*result.findings, *(Finding("genome_build", note) for note in variants.notes)])
+
+
+def _as_variants(source: Source, options: OneScoreOptions) -> VariantRanking | None:
+    from calibrank.data.variants.ranking import as_variant_ranking
+
+    # The direction picks the best of a cell's transcripts. Only a direction by name needs the score to be known yet.
+    score = "" if isinstance(options.higher_is_better, bool) else score_column(source, options.score)
+    return as_variant_ranking(
+        source,
+        options.positive,
+        options.negative,
+        id=as_names(options.id, "id") or None,
+        score=options.score,
+        direction=options.directions([score], source.names)[score],
+        min_stars=options.min_stars,
+    )
