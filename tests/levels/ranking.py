@@ -36,12 +36,12 @@ def families(random, sizes, shape="no ties", shift=0.0, correlation=0.7):
     return {"gene": np.arange(N), "score": scores, "family": family}, range(m), {"cluster": "family"}
 
 
-def confounded(random, m, pull, shift=0.0):
+def confounded(random, m, pull, shift=0.0, noise=1.0):
     """Both the score and the choice of controls follow `pull` of three covariates."""
     covariates = dict(zip("abc", random.normal(size=(3, N)), strict=True))
     fame = pull(*covariates.values())
     controls = np.argsort(-1.5 * fame - random.gumbel(size=N))[:m]
-    scores = fame + random.normal(shift * np.isin(np.arange(N), controls))
+    scores = fame + random.normal(shift * np.isin(np.arange(N), controls), noise)
     return {"gene": np.arange(N), "score": scores, **covariates}, controls, {"match_on": [*covariates], "n_draws": 199}
 
 
@@ -98,6 +98,8 @@ SIGNALS = {
 }
 CONFOUNDED = {
     "a sum of covariates": partial(confounded, m=40, pull=lambda a, b, c: (a + b + c) / 2),
+    "covariates that decide nearly all": partial(confounded, m=40, pull=lambda a, b, c: 1.4 * (a + b), noise=0.8),
+    "a step in a covariate": partial(confounded, m=40, pull=lambda a, b, c: np.exp(a / 2) + (b > 1)),
     "a product of covariates": partial(confounded, m=40, pull=lambda a, b, c: a * b / 2),
 }
 # The data, and the share of the genes that are controls. Each is raised by one standard deviation.

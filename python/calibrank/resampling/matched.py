@@ -2,7 +2,7 @@
 
 Genes are put in small strata, and each random set takes as many genes from each stratum as the controls do. The
 strata cross two summaries of the covariates: the rank that they predict, and how control-like they make a gene. The
-test is fair if either summary is right, and the number of covariates does not thin the strata out.
+second guards against a flaw in the first, and the number of covariates does not thin the strata out.
 """
 
 from __future__ import annotations
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _POOR_BALANCE = 0.05
 _MOST_CROSSED = 6
+_GENES_PER_STEP = 50
+_MOST_STEPS = 64
 
 
 @dataclass(frozen=True)
@@ -85,17 +87,26 @@ class Background:
         self._terms = np.array(list(_terms(columns)))
         self._terms -= self._terms.mean(axis=1, keepdims=True)
         self._inverse = np.linalg.pinv(np.einsum("in,jn->ij", self._terms, self._terms), rcond=1e-10, hermitian=True)
-        self._predicted_rank = self._predict(np.einsum("in,n->i", self._terms, percentiles))
+        # The logit keeps the ends of the ranking apart, where percentiles would saturate.
+        target = _logit(percentiles, n_ranked)
+        predicted = self._predict(np.einsum("in,n->i", self._terms, target))
+        n_steps = min(len(target) // _GENES_PER_STEP, _MOST_STEPS)
+        for column in columns if n_steps > 1 else ():
+            steps = np.minimum(np.nan_to_num(column, nan=0.5) * n_steps, n_steps - 1).astype(np.intp)
+            means = np.bincount(steps, target - predicted) / np.maximum(np.bincount(steps), 1)
+            predicted += means.round(8)[steps]
+        self._predicted_rank = as_numbers(predicted, "the predicted rank")
 
-    def _predict(self, products: NDArray[np.float64]) -> Numbers:
+    def _predict(self, products: NDArray[np.float64]) -> NDArray[np.float64]:
         """The least-squares prediction of a column, from its products with the terms."""
         coefficients = self._inverse @ products
         # Rounded and summed term by term, so that neither row order nor a row's position can break a tie.
-        coefficients = np.round(coefficients / (np.abs(coefficients).max() or 1), 8)
+        scale = 2.0 ** math.frexp(np.abs(coefficients).max())[1]
+        coefficients = np.round(coefficients / scale, 8) * scale
         prediction = np.zeros(len(self._percentiles))
         for coefficient, term in zip(coefficients, self._terms, strict=True):
             prediction += coefficient * term
-        return as_numbers(prediction, "the prediction")
+        return prediction
 
     def matched_null(
         self,
@@ -107,7 +118,8 @@ class Background:
         confidence: float,
     ) -> MatchedNull:
         """`clusters` are those of the controls, if any share one."""
-        strata = _core.crossed_strata(self._predicted_rank, self._predict(self._terms[:, controls].sum(axis=1)))
+        likeness = as_numbers(self._predict(self._terms[:, controls].sum(axis=1)), "the likeness")
+        strata = _core.crossed_strata(self._predicted_rank, likeness)
         # Ranks are doubled to keep them whole.
         ranks, higher = np.rint(self._percentiles * self._top_rank).astype(np.uint32), alternative == "higher"
         sets = _core.MatchedSets(strata, ranks, controls)
@@ -134,16 +146,19 @@ class Background:
         )
 
 
+def _logit(percentiles: NDArray[np.float64], n: int) -> NDArray[np.float64]:
+    position = percentiles * (n - 1) + 0.5
+    return np.log(position / (n - position))
+
+
 def _terms(columns: Sequence[NDArray[np.float64]]) -> Iterator[NDArray[np.float64]]:
     """A smooth, flexible function of the covariates' percentiles. Genes that lack one form a group of their own."""
-    centred = []
+    logits = []
     for percentiles in columns:
-        missing = np.isnan(percentiles)
-        inner = (np.where(missing, 0.5, percentiles) * (len(percentiles) - 1) + 0.5) / len(percentiles)
-        logit = np.log(inner / (1 - inner))
-        centred.append(inner - 0.5)
-        yield from (inner, logit, logit * logit)
-        if missing.any():
+        if (missing := np.isnan(percentiles)).any():
             yield missing.astype(np.float64)
+        filled = np.where(missing, 0.5, percentiles)
+        logits.append(logit := _logit(filled, len(filled)))
+        yield from (filled, logit, logit * logit)
     if len(columns) <= _MOST_CROSSED:
-        yield from (first * second for first, second in combinations(centred, 2))
+        yield from (first * second for first, second in combinations(logits, 2))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from calibrank.analyses.ranking.compare import compare_rankings as compare_rankings
 from calibrank.analyses.ranking.options import OneScoreOptions
 from calibrank.analyses.ranking.result import RankingValidation
 from calibrank.analyses.ranking.run import Run

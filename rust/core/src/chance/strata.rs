@@ -40,20 +40,35 @@ pub fn row_strata(n_rows: &[u32]) -> (Vec<u32>, u32) {
     (collected(n_rows.iter().map(|rows| *common.get(*rows as usize).unwrap_or_else(|| &rare[rows]))), n_strata)
 }
 
-/// Each gene's stratum, when the genes are cut into bands by `first` and each band into as many strata by `second`.
-/// Genes that tie in both share a stratum.
+/// Each gene's stratum, when the genes are cut into bands by `first` and each band into strata by `second`. Genes that
+/// tie in both share a stratum.
+///
+/// Bands hold 4, 12, 20 and so on genes from each end. That is where controls crowd, and neighbours differ most.
 pub fn crossed_strata(first: &Numbers, second: &Numbers) -> Result<Vec<u32>> {
     let len = first.len_with(second)?;
+    let last = len.saturating_sub(1) as f64;
     let percentiles = |column: &Numbers| {
         let mut out = zeroed(len);
         percent_rank(column, Ties::Average, &mut out).map(|()| out)
     };
-    let side = (len as u32 / GENES_PER_STRATUM).isqrt().max((len as u32 / 4).clamp(1, 2));
-    let part = |percentile: f64, parts: u32| ((percentile * f64::from(parts)) as u32).min(parts - 1);
-    let bands = collected(percentiles(first)?.into_iter().map(|percentile| part(percentile, side)));
+    let from_end = |share: f64| ((share * last + 0.25).sqrt() / 2.0) as u32;
+    let middle = from_end(0.5);
+    let band = |share: f64| if share < 0.5 { from_end(share) } else { 2 * middle + 1 - from_end(1.0 - share) };
+    let bands = collected(percentiles(first)?.into_iter().map(band));
+    let mut sizes = zeroed::<u32>(2 * middle as usize + 2);
+    bands.iter().for_each(|&band| sizes[band as usize] += 1);
+    // For each band: the genes before it, the strata before it, and its strata for each gene.
+    let layout = collected(sizes.iter().scan((0, 0), |(genes, strata), &size| {
+        let parts = ((size + GENES_PER_STRATUM / 2) / GENES_PER_STRATUM).max(1 + u32::from(size >= 12));
+        let before = (f64::from(*genes), *strata, f64::from(parts) / f64::from(size));
+        (*genes, *strata) = (*genes + size, *strata + parts);
+        Some(before)
+    }));
     let mut order = percentiles(second)?;
     order.iter_mut().zip(&bands).for_each(|(within, &band)| *within = f64::from(band) + *within / 2.0);
     let order = percentiles(&Numbers::owned("the strata", NumberType::F64, order.into(), None))?;
-    // Adding the band keeps a stratum from straddling two.
-    Ok(collected(order.into_iter().zip(bands).map(|(percentile, band)| band + part(percentile, side * side))))
+    Ok(collected(order.into_iter().zip(bands).map(|(share, band)| {
+        let (genes, strata, density) = layout[band as usize];
+        strata + ((share * last + 0.5 - genes) * density) as u32
+    })))
 }
