@@ -4,8 +4,8 @@ from typing import final
 from ._arrays import _Counts, _Floats, _Rows
 from ._columns import Numbers, Texts
 
-def composite(layers: Sequence[tuple[Numbers, float | Numbers]], len: int) -> _Floats:
-    """The weighted mean of the layers that each row has. A weight is the same for all rows, or a column."""
+def composite(layers: Sequence[tuple[Numbers, float | Numbers]], out: _Floats) -> None:
+    """Writes the weighted mean of the layers that each row has. A weight is the same for all rows, or a column."""
 
 def total_weight(layers: Sequence[tuple[Numbers, float | Numbers]], len: int) -> _Floats: ...
 

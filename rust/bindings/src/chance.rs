@@ -1,7 +1,7 @@
 //! Random gene sets, and composite scores.
 
 use calibrank_core::{chance, layers};
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
 use crate::call::{Array, copied, fill, run};
@@ -24,9 +24,9 @@ fn to_layers(layers: Layers) -> Vec<(calibrank_core::column::Numbers, layers::We
 }
 
 #[pyfunction]
-fn composite<'py>(py: Python<'py>, layers: Layers<'py>, len: usize) -> PyResult<Array<'py, f64>> {
-    let layers = to_layers(layers);
-    Ok(fill(py, len, |out| layers::composite(&layers, out))?.0)
+fn composite(py: Python, layers: Layers, mut out: PyReadwriteArray1<f64>) -> PyResult<()> {
+    let (layers, out) = (to_layers(layers), out.as_slice_mut()?);
+    run(py, || layers::composite(&layers, out))
 }
 
 #[pyfunction]

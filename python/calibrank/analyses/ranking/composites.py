@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from calibrank import _core
 from calibrank._core import Numbers
 from calibrank.sources.columns import as_numbers
@@ -15,8 +18,10 @@ Weighted: TypeAlias = tuple[Numbers, float | Numbers]
 _FEW_LAYERS = 6
 
 
-def composite(layers: Sequence[Weighted]) -> Numbers:
-    return as_numbers(_core.composite(layers, len(layers[0][0])), "the composite")
+def composite(layers: Sequence[Weighted], out: NDArray[np.float64]) -> Numbers:
+    """A view of `out`. Fresh memory for each composite would cost as much as the arithmetic."""
+    _core.composite(layers, out)
+    return as_numbers(out, "the composite")
 
 
 def others_of_each(layers: Mapping[str, Weighted], outside: Sequence[Weighted] = ()) -> Iterator[list[Weighted]]:
@@ -32,4 +37,4 @@ def others_of_each(layers: Mapping[str, Weighted], outside: Sequence[Weighted] =
     for half, rest in (first, second), (second, first):
         terms = [*outside, *rest.values()]
         weights = as_numbers(_core.total_weight(terms, len(terms[0][0])), "the weights")
-        yield from others_of_each(half, [(composite(terms), weights)])
+        yield from others_of_each(half, [(composite(terms, np.empty(len(weights))), weights)])

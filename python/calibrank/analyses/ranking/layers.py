@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +18,7 @@ from calibrank.analyses.ranking.summary import summarize_set
 from calibrank.base import wording
 from calibrank.base.progress import show_progress
 from calibrank.base.results import Finding
+from calibrank.data.rankings.table import GeneScores
 from calibrank.sources.columns import as_numbers, numbers_in
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from calibrank.analyses.ranking.criteria import Criteria
     from calibrank.analyses.ranking.ranks import ControlRanks
     from calibrank.data.direction import Direction
-    from calibrank.data.rankings.table import GeneScores
 
 WEIGHT_CHANGES = (-0.10, -0.05, 0.05, 0.10)
 _STABLE_OVERLAP = 0.8
@@ -78,6 +77,7 @@ class LayerAnalysis:
         )
         columns = {name: numbers_in(ranks.genes.rows, name) for name in weights}
         weighted: dict[str, Weighted] = {name: (columns[name], weight) for name, weight in weights.items()}
+        self._buffer = np.empty(ranks.genes.n_rows)
         self._actual = _Order(ranks.scores.scores, self._sample)
         self._baseline, self._order = self._tried(list(weighted.values()))
         self._layers_at_top, alone = np.zeros(len(self._actual.top.genes), np.int64), {}
@@ -92,7 +92,7 @@ class LayerAnalysis:
             if len(weights) == 2:
                 without = next(figures for other, figures in alone.items() if other != name)
             else:
-                without = self._judged(self._by_gene(composite(others)))
+                without = self._judged(self._by_gene(composite(others, self._buffer)))
             self.layers[name] = Layer(weight, alone[name], without)
             for change in WEIGHT_CHANGES:
                 moved = max(weight + change, 0.0)
@@ -105,12 +105,12 @@ class LayerAnalysis:
         return self._genes.collapse(self._direction.apply(by_row))
 
     def _tried(self, layers: list[Weighted]) -> tuple[ChangedScore, _Order]:
-        scores = self._by_gene(composite(layers))
+        scores = self._by_gene(composite(layers, self._buffer))
         return self._judged(scores), _Order(scores.scores, self._sample)
 
     def _judged(self, scores: GeneScores) -> ChangedScore:
         # No p-value is wanted, so the numbers of rows are not passed on.
-        criteria, ranks = self._criteria, rank_controls(self._genes, replace(scores, n_rows=None))
+        criteria, ranks = self._criteria, rank_controls(self._genes, GeneScores(scores.scores))
         summaries = {
             side: summarize_set(ranks, members.everyone, criteria.cutoffs, criteria.confidence)
             for side, members in criteria.members.items()

@@ -43,7 +43,7 @@ pub fn row_strata(n_rows: &[u32]) -> (Vec<u32>, u32) {
 /// Each gene's stratum, when the genes are cut into bands by `first` and each band into strata by `second`. Genes that
 /// tie in both share a stratum.
 ///
-/// Bands hold 4, 12, 20 and so on genes from each end. That is where controls crowd, and neighbours differ most.
+/// Bands hold 3, 9, 15 and so on genes from each end. That is where controls crowd, and neighbours differ most.
 pub fn crossed_strata(first: &Numbers, second: &Numbers) -> Result<Vec<u32>> {
     let len = first.len_with(second)?;
     let last = len.saturating_sub(1) as f64;
@@ -51,7 +51,7 @@ pub fn crossed_strata(first: &Numbers, second: &Numbers) -> Result<Vec<u32>> {
         let mut out = zeroed(len);
         percent_rank(column, Ties::Average, &mut out).map(|()| out)
     };
-    let from_end = |share: f64| ((share * last + 0.25).sqrt() / 2.0) as u32;
+    let from_end = |share: f64| ((share * last + 0.25) / 3.0).sqrt() as u32;
     let middle = from_end(0.5);
     let band = |share: f64| if share < 0.5 { from_end(share) } else { 2 * middle + 1 - from_end(1.0 - share) };
     let bands = collected(percentiles(first)?.into_iter().map(band));

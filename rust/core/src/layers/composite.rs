@@ -1,7 +1,5 @@
 //! A composite score: the weighted mean of the layers that a gene has.
 
-use std::ops::Range;
-
 use crate::column::{BLOCK, Numbers, blocks};
 use crate::simd::vectorized;
 use crate::{Result, parallel};
@@ -14,6 +12,7 @@ pub enum Weight {
 }
 
 /// Running sums over the layers, for a block of rows.
+#[repr(align(64))]
 struct Sums {
     values: [f64; BLOCK],
     weights: [f64; BLOCK],
@@ -22,31 +21,21 @@ struct Sums {
 }
 
 impl Sums {
+    /// The `FIRST` layer overwrites the sums of the block before.
     #[inline(always)]
-    fn add(&mut self, values: &[f64], weight_of: impl Fn(usize) -> f64) {
-        for (row, &value) in values.iter().enumerate().take(BLOCK) {
-            self.values[row] += if value.is_nan() { 0.0 } else { weight_of(row) * value };
-            self.weights[row] += if value.is_nan() { 0.0 } else { weight_of(row) };
-            self.lows[row] = if value < self.lows[row] { value } else { self.lows[row] };
-            self.highs[row] = if value > self.highs[row] { value } else { self.highs[row] };
+    fn add<const FIRST: bool>(&mut self, values: &[f64; BLOCK], weights: &[f64; BLOCK]) {
+        for row in 0..BLOCK {
+            let (value, weight) = (values[row], weights[row]);
+            let [sum, total, low, high] = if FIRST {
+                [0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY]
+            } else {
+                [self.values[row], self.weights[row], self.lows[row], self.highs[row]]
+            };
+            self.values[row] = sum + if value.is_nan() { 0.0 } else { weight * value };
+            self.weights[row] = total + if value.is_nan() { 0.0 } else { weight };
+            self.lows[row] = if value < low { value } else { low };
+            self.highs[row] = if value > high { value } else { high };
         }
-    }
-
-    #[inline(always)]
-    fn of(layers: &[(Numbers, Weight)], rows: &Range<usize>, [values, weights]: &mut [[f64; BLOCK]; 2]) -> Self {
-        let [zeros, lows, highs] = [0.0, f64::INFINITY, f64::NEG_INFINITY].map(|start| [start; BLOCK]);
-        let mut sums = Self { values: zeros, weights: zeros, lows, highs };
-        for (layer, weight) in layers {
-            match *weight {
-                Weight::Same(0.0) => {}
-                Weight::Same(weight) => sums.add(layer.floats(rows.clone(), values), |_| weight),
-                Weight::ByRow(ref column) => {
-                    column.floats(rows.clone(), weights);
-                    sums.add(layer.floats(rows.clone(), values), |row| weights[row]);
-                }
-            }
-        }
-        sums
     }
 }
 
@@ -57,24 +46,43 @@ fn fill(layers: &[(Numbers, Weight)], out: &mut [f64], finish: impl Fn(&Sums, us
         layer.check_len("the scores", len)?;
     }
     parallel::map(out.chunks_mut(SPAN).enumerate(), len, |(span, out)| {
-        let mut buffers = [[0.0; BLOCK]; 2];
+        let [mut values, mut weights] = [[0.0; BLOCK]; 2];
+        let mut sums = Sums { values, weights, lows: values, highs: values };
         for (rows, out) in blocks(span * SPAN..span * SPAN + out.len()).zip(out.chunks_mut(BLOCK)) {
-            vectorized!({
-                let sums = Sums::of(layers, &rows, &mut buffers);
-                for (row, out) in out.iter_mut().enumerate().take(BLOCK) {
-                    *out = finish(&sums, row);
+            let weighted = layers.iter().filter(|(_, weight)| !matches!(weight, Weight::Same(0.0)));
+            for (number, (layer, weight)) in weighted.enumerate() {
+                layer.floats(rows.clone(), &mut values);
+                match *weight {
+                    Weight::Same(weight) => vectorized!([weight] weights.fill(weight)),
+                    Weight::ByRow(ref column) => _ = column.floats(rows.clone(), &mut weights),
                 }
-            });
+                vectorized!(add_layer(&mut sums, number == 0, &values, &weights));
+            }
+            vectorized!(write(out, &sums, &finish));
         }
     });
     Ok(())
+}
+
+#[inline(always)]
+fn add_layer(sums: &mut Sums, is_first: bool, values: &[f64; BLOCK], weights: &[f64; BLOCK]) {
+    if is_first { sums.add::<true>(values, weights) } else { sums.add::<false>(values, weights) }
+}
+
+#[inline(always)]
+fn write(out: &mut [f64], sums: &Sums, finish: &impl Fn(&Sums, usize) -> f64) {
+    let len = out.len().min(BLOCK);
+    for (row, out) in out[..len].iter_mut().enumerate() {
+        *out = finish(sums, row);
+    }
 }
 
 /// Writes each row's composite, and NaN where it has no layer of positive weight.
 pub fn composite(layers: &[(Numbers, Weight)], out: &mut [f64]) -> Result<()> {
     // Rounding in weight * value / weight would split genes whose layers all hold the same value.
     fill(layers, out, |sums, row| {
-        if sums.lows[row] == sums.highs[row] { sums.lows[row] } else { sums.values[row] / sums.weights[row] }
+        let mean = sums.values[row] / sums.weights[row];
+        if sums.lows[row] == sums.highs[row] { sums.lows[row] } else { mean }
     })
 }
 
