@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,9 @@ from calibrank.analyses.ranking.run import Run
 from calibrank.base.arguments import as_names
 from calibrank.base.options import takes
 from calibrank.base.results import Finding
-from calibrank.data.choice import ranking_source, score_column
+from calibrank.data.choice import score_column
+from calibrank.sources.columns import is_column
+from calibrank.sources.open import open_source
 
 if TYPE_CHECKING:
     from calibrank.data.variants.ranking import VariantRanking
@@ -48,15 +51,23 @@ def validate_ranking(table: Any, options: OneScoreOptions) -> RankingValidation:
             left out, and with its weight moved.
         name: The report's title, and its sample in MultiQC.
     """
-    source = ranking_source(table, options.gene)
-    variants = None if options.gene is not None else _as_variants(source, options)
+    variants = None
+    if options.id is not None or (options.gene is None and _has_columns(table)):
+        variants = _as_variants(table := open_source(table), options)
     if variants is None:
-        run = Run(source, [options.score], options)
+        run = Run(table, [options.score], options)
         return run.result(*run.ranks)
-    keyed = replace(options, gene=variants.table.key_column, id=None, positive=variants.positive, negative=variants.negative)
+    keyed = replace(
+        options, gene=variants.table.key_column, id=None, positive=variants.positive, negative=variants.negative
+    )
     run = Run(variants.table, [options.score], keyed)
     result = run.result(*run.ranks, gene=None, id=list(variants.id))
     return replace(result, findings=[*result.findings, *(Finding("genome_build", note) for note in variants.notes)])
+
+
+def _has_columns(table: object) -> bool:
+    """As opposed to scores by gene, or genes in rank order."""
+    return is_column(next(iter(table.values()), None)) if isinstance(table, Mapping) else not is_column(table)
 
 
 def _as_variants(source: Source, options: OneScoreOptions) -> VariantRanking | None:
