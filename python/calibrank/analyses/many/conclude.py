@@ -22,11 +22,9 @@ if TYPE_CHECKING:
     from calibrank.base.provenance import Provenance
     from calibrank.base.results import Verdict
 
-_COUNTS = ("n_listed", "n_found", "n_negative")
-
 
 def conclude(job: PairJob, pairs: Pairs, sets: list[str], provenance: Provenance) -> ManyValidation:
-    figures = dict(zip(job.figure_names, pairs.joined(), strict=True))
+    figures = job.figures_of(pairs)
     numbers, kept, findings = list(range(len(sets))), None, list[Finding]()
     if job.options.min_size > 1 or job.options.max_size is not None:
         kept = job.within_sizes(figures["n_found"])
@@ -34,7 +32,7 @@ def conclude(job: PairJob, pairs: Pairs, sets: list[str], provenance: Provenance
         numbers = np.flatnonzero(kept.any(axis=0)).tolist()
         kept = kept[:, numbers]
         figures = {
-            name: values[:, numbers] if name in _COUNTS else np.where(kept, values[:, numbers], np.nan)
+            name: values[:, numbers] if values.dtype.kind == "i" else np.where(kept, values[:, numbers], np.nan)
             for name, values in figures.items()
         }
     columns, sets = _columns(figures), [sets[number] for number in numbers]
@@ -67,7 +65,7 @@ def conclude(job: PairJob, pairs: Pairs, sets: list[str], provenance: Provenance
 def _columns(figures: Mapping[str, NDArray[np.float64]]) -> dict[str, NDArray[Any]]:
     columns: dict[str, NDArray[Any]] = {}
     for name, values in figures.items():
-        columns[name] = values.astype(np.int64) if name in _COUNTS else values
+        columns[name] = values
         if name == "p_value":
             q_values = _core.benjamini_hochberg(as_numbers(values.ravel(), "the p-values"))
             columns["q_value"] = q_values.reshape(values.shape)

@@ -29,7 +29,7 @@ MAX_PAIRS = 100_000_000
 N_SHOWN = 10
 FALSE_DISCOVERY_RATE = 0.05
 # About a tenth of a second of work, counted in scores. Between pieces, progress is shown and Ctrl-C is heard.
-_WORK_PER_PIECE = 60_000_000
+_WORK_PER_PIECE = 100_000_000
 
 
 @dataclass
@@ -104,6 +104,11 @@ class PairJob:
         against_negatives = 4 * (members + self.n_sets * (len(self.controls.codes) - members)) * self.has_negatives
         return members + n_cutoffs * (len(self.controls.names) + self.n_sets) + 50 * self.n_sets + against_negatives
 
+    def figures_of(self, pairs: Pairs) -> dict[str, NDArray[Any]]:
+        """Each by ranking and set."""
+        named = zip(self.figure_names, pairs.joined(), strict=True)
+        return {name: values.view(np.int64) if name.startswith("n_") else values for name, values in named}
+
     def check_limit(self, n_rankings: int) -> None:
         if (n_pairs := n_rankings * self.n_sets) > MAX_PAIRS:
             raise InputError(
@@ -133,7 +138,7 @@ class PairJob:
 
     def _add_intervals(self, rankings: Rankings, pairs: Pairs) -> None:
         """An interval needs the set's ranks in order, which would cost more than all else if every pair had one."""
-        figures = dict(zip(self.figure_names, pairs.joined(), strict=True))
+        figures = self.figures_of(pairs)
         auc, p_value = figures["auc"], figures["p_value"]
         allowed = self.within_sizes(figures["n_found"]) & (p_value < FALSE_DISCOVERY_RATE)
         chosen = np.concatenate([strongest(p_value, auc, allowed & side) for side in (auc > 0.5, auc < 0.5)])

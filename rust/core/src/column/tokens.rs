@@ -5,26 +5,46 @@ use std::ops::Range;
 use super::{BLOCK, KeyBlock, Text, TextChunk, TextLayout, Texts, WordBlock};
 use crate::simd::vectorized;
 
-/// Rows with the same token have the same text, unless it is longer than [`Token::LONGEST`].
+/// Rows with the same token have the same text, if it [is whole](Self::is_whole).
+///
+/// ```text
+/// bytes 0 to 14 | length | bytes 16 to 30 | byte 15      a text, padded with zeros
+/// key | type    | NUMBER | 0                             a number
+/// ```
+///
+/// So the first half is all that a text of up to 15 bytes needs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Token {
-    /// The text, padded with zeros, or the key of a number.
-    pub words: [u64; 4],
-    /// The length of the text, or a mark for a number.
-    pub len: u32,
-}
+pub struct Token(pub [u64; 4]);
+
+const TOO_LONG: u32 = 32;
+const NUMBER: u64 = 33;
+const TOP_BYTE: u64 = 0xff << 56;
 
 impl Token {
-    pub const LONGEST: u32 = 32;
-    const NUMBER: u32 = u32::MAX;
+    #[inline(always)]
+    fn new([first, second, third, fourth]: [u64; 4], len: u32) -> Self {
+        Self([
+            first,
+            second & !TOP_BYTE | u64::from(len.min(TOO_LONG)) << 56,
+            third,
+            fourth & !TOP_BYTE | second & TOP_BYTE,
+        ])
+    }
 
     pub fn of(text: Text) -> Self {
-        Self { words: std::array::from_fn(|place| text.word(place)), len: text.bytes().len() as u32 }
+        Self::new([text.word(0), text.word(1), text.word(2), text.word(3)], text.bytes().len() as u32)
+    }
+
+    /// The token that [`Stretch::tokens`] wrote for a row.
+    #[inline(always)]
+    pub fn at(block: &WordBlock, row: usize, long: bool) -> Self {
+        let [first, second, third, fourth] = &block.words;
+        Self(if long { [first[row], second[row], third[row], fourth[row]] } else { [first[row], second[row], 0, 0] })
     }
 
     /// Whether the token holds all of its text.
     pub fn is_whole(self) -> bool {
-        self.len <= Self::LONGEST || self.len == Self::NUMBER
+        self.0[1] >> 56 != u64::from(TOO_LONG)
     }
 }
 
@@ -71,35 +91,44 @@ impl<'a> Stretch<'a> {
         }
     }
 
-    /// Writes the token of each row, untrimmed, and returns whether their last two words were written or are all zero.
+    /// Writes the token of each row, untrimmed. Returns whether any is long; if not, only their first halves are written.
     pub fn tokens(&self, block: &mut WordBlock) -> bool {
         let (rows, len) = (self.within_chunk(), self.rows.len());
         if let TextLayout::Digits(numbers) = &self.chunk.layout {
-            let mut keys = KeyBlock::default();
-            numbers.keys(rows, &mut keys);
+            let (mut keys, [first, second, ..]) = (KeyBlock::default(), &mut block.words);
+            numbers.keys(rows.clone(), &mut keys);
             // Chunks may differ in type, and then equal keys are different numbers.
-            block.words[1][..len].fill(numbers.number_type().widened() as u64);
-            block.words[0][..len].copy_from_slice(bytemuck::cast_slice(keys.keys()));
-            block.lens[..len].fill(Token::NUMBER);
-            keys.mark_missing(&mut block.lens[..len], 0);
-            if let Some(validity) = &self.chunk.validity {
-                validity.apply(self.within_chunk().start, &mut block.lens[..len], 0);
+            first[..len].copy_from_slice(bytemuck::cast_slice(keys.keys()));
+            second[..len].fill(NUMBER << 56 | numbers.number_type().widened() as u64);
+            for words in [&mut first[..len], &mut second[..len]] {
+                keys.present()
+                    .into_iter()
+                    .flatten()
+                    .zip(&mut *words)
+                    .for_each(|(&flag, word)| *word *= u64::from(flag));
+                self.chunk.validity.iter().for_each(|validity| validity.apply(rows.start, words, 0));
             }
-            vectorized!(clear_padding::<2>(block, len));
             return false;
         }
-        let long = self.chunk.words(rows, block, 0);
-        vectorized!(if long { clear_padding::<4>(block, len) } else { clear_padding::<2>(block, len) });
-        long
+        self.chunk.words(rows, block, 0);
+        vectorized!([len] {
+            let long = block.lens[..len].iter().fold(0, |most, &len| len.max(most)) > 15;
+            if long { make_tokens::<4>(block, len) } else { make_tokens::<2>(block, len) }
+            long
+        })
     }
 }
 
 #[inline(always)]
-fn clear_padding<const WORDS: usize>(block: &mut WordBlock, len: usize) {
-    for (place, words) in block.words[..WORDS].iter_mut().enumerate() {
-        for (word, &len) in words[..len].iter_mut().zip(&block.lens) {
+fn make_tokens<const WORDS: usize>(block: &mut WordBlock, n_rows: usize) {
+    for row in 0..n_rows.min(BLOCK) {
+        let (len, mut words) = (block.lens[row], [0; 4]);
+        for (place, word) in words.iter_mut().enumerate().take(WORDS) {
             let bits = (8 * u64::from(len)).saturating_sub(64 * place as u64);
-            *word &= if bits >= 64 { u64::MAX } else { !(u64::MAX << bits) };
+            *word = block.words[place][row] & if bits >= 64 { u64::MAX } else { !(u64::MAX << bits) };
+        }
+        for (out, word) in block.words.iter_mut().zip(Token::new(words, len).0).take(WORDS) {
+            out[row] = word;
         }
     }
 }

@@ -13,6 +13,7 @@ mod numbering;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod token_table;
 mod totals;
 
 pub use collapse::{Duplicates, PartialScores};

@@ -10,7 +10,7 @@ proptest! {
 
     /// The alphabet makes many ids that differ only in case or suffix, and so share a hash.
     #[test]
-    fn factorizing_agrees_with_a_hash_map(ids in prop::collection::vec(" ?[aAb]{0,3}( \\([12]\\))?(-{11}){0,3}[ \0]?", 0..1500)) {
+    fn factorizing_agrees_with_a_hash_map(ids in prop::collection::vec(" ?[aAb]{0,3}( \\([12]\\))?(-{11}|-{27})?[ab]{0,3}[ \0]?", 0..1500)) {
         let (mut codes, mut seen) = (vec![0; ids.len()], HashMap::new());
         let first_rows = factorize::by_partition(&texts(&ids), &mut codes).unwrap();
         let mut by_table = vec![0; ids.len()];

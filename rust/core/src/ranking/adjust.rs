@@ -1,24 +1,30 @@
-//! Adjusting p-values for the number of tests.
+//! Adjusting p-values for the number of tests (Benjamini and Hochberg 1995).
 
-use crate::column::Numbers;
+use crate::column::{BLOCK, Numbers, blocks};
 use crate::order::rank_rows;
-use crate::{Result, Scratch};
+use crate::simd::vectorized;
+use crate::{Result, Scratch, parallel};
 
-/// Writes the Benjamini-Hochberg q-value of each p-value. Those that are NaN are left out, and stay NaN.
+/// Writes the q-value of each p-value. Those that are NaN are left out, and stay NaN.
 pub fn benjamini_hochberg(p_values: &Numbers, out: &mut [f64]) -> Result<()> {
-    let mut ranks = Scratch::zeroed(p_values.len())?;
-    let n = rank_rows(p_values, &mut ranks, |standing, _| (standing.worse + standing.tied) as i64)?;
-    p_values.copy_to(out);
-    // Indexed by the number of p-values at or below; 0 takes the missing ones.
-    let mut by_rank = Scratch::<f64>::zeroed(n as usize + 1)?;
+    let ranks: &mut [i64] = bytemuck::cast_slice_mut(out);
+    let n = rank_rows(p_values, ranks, |standing, _| (standing.worse + standing.tied) as i64)? as usize;
+    // Indexed by the number of p-values at or below. The bits of q-values order as they do, and are inverted here so
+    // that 0 is the greatest, for the places that a tie skips.
+    let (mut by_rank, mut buffer) = (Scratch::<u64>::zeroed(n + 1)?, [0.0; BLOCK]);
     let by_rank = &mut *by_rank;
-    by_rank.fill(f64::INFINITY);
-    ranks.iter().zip(&*out).for_each(|(&rank, &p)| by_rank[rank as usize] = p);
-    let mut least = 1.0f64;
-    for (rank, q) in by_rank.iter_mut().enumerate().skip(1).rev() {
-        least = least.min(*q * (n as f64 / rank as f64));
-        *q = least;
+    for rows in blocks(0..ranks.len()) {
+        let (q_values, ranks) = (p_values.floats(rows.clone(), &mut buffer), &ranks[rows]);
+        vectorized!([n] q_values.iter_mut().zip(ranks).for_each(|(q, &rank)| *q = (*q * (n as f64 / rank as f64)).min(1.0)));
+        q_values.iter().zip(ranks).for_each(|(q, &rank)| by_rank[rank as usize] = !q.to_bits());
     }
-    ranks.iter().zip(out).for_each(|(&rank, q)| *q = by_rank[rank as usize]);
+    by_rank.iter_mut().rev().fold(0, |least, q| {
+        *q = least.max(*q);
+        *q
+    });
+    by_rank[0] = !f64::NAN.to_bits();
+    parallel::map(ranks.chunks_mut(1 << 15), n, |ranks| {
+        ranks.iter_mut().for_each(|rank| *rank = !by_rank[*rank as usize] as i64);
+    });
     Ok(())
 }

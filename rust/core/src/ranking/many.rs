@@ -27,6 +27,7 @@ pub struct PairCriteria {
 
 impl PairCriteria {
     /// The figures of each pair. The recall at each cutoff follows them, and then the [`Screen::FIGURES`], if asked for.
+    /// Those whose names start with `n_` hold the bits of an integer.
     pub const FIGURES: [&str; 5] = ["n_listed", "n_found", "median_percentile", "auc", "p_value"];
 
     pub fn n_sets(&self) -> usize {
@@ -143,11 +144,16 @@ impl PairCriteria {
                 let summed = set_controls.iter().zip(&*members).filter(|(_, ranks)| ranks[lane] != ABSENT);
                 let sums = RankSums { members: n_found, all, middle: middles[lane] };
                 let figures = controls.figures(sums, summed.map(|(&control, _)| control as usize));
-                let values =
-                    [n_listed, n_found as f64, figures.median_percentile, figures.auc, figures.tails.two_sided()];
+                let values = [
+                    count(listed[lane]),
+                    count(n_found as usize),
+                    figures.median_percentile,
+                    figures.auc,
+                    figures.tails.two_sided(),
+                ];
                 usual.iter_mut().zip(values).for_each(|(out, value)| out[pair] = value);
                 for ((out, recall), below) in recall_out.iter_mut().zip(recalls).zip(&below) {
-                    let reached = [0, 1].map(|limit| n_found - u64::from(below[limit][lane]));
+                    let reached = [n_found - u64::from(below[0][lane]), n_found - u64::from(below[1][lane])];
                     out[pair] = recall.of_subset(reached).expected() / n_listed;
                 }
                 if let Some(screen) = screen {
@@ -164,7 +170,14 @@ impl PairCriteria {
 fn lane_sums(values: &[Lanes]) -> [u64; LANES] {
     let mut sums = [0; LANES];
     for values in values {
-        sums = std::array::from_fn(|lane| sums[lane] + u64::from(values[lane]));
+        for lane in 0..LANES {
+            sums[lane] += u64::from(values[lane]);
+        }
     }
     sums
+}
+
+/// A count among the figures.
+pub(super) fn count(n: usize) -> f64 {
+    f64::from_bits(n as u64)
 }

@@ -9,19 +9,27 @@ pub(crate) const ABSENT: u32 = u32::MAX;
 /// One value for each of the lists that are worked on together.
 pub(crate) type Lanes = [u32; LANES];
 
+#[inline(always)]
+fn below<S: Simd>(simd: S, values: &[Lanes], bounds: u32x16<S>) -> u32x16<S> {
+    let (one, (groups, rest)) = (u32x16::splat(simd, 1), values.as_chunks::<4>());
+    // Several counts, so that none waits for the one before.
+    let mut counts = [u32x16::splat(simd, 0); 4];
+    for group in groups {
+        for (count, &values) in counts.iter_mut().zip(group) {
+            *count = u32x16::simd_from(simd, values).simd_lt(bounds).select(*count + one, *count);
+        }
+    }
+    let mut count = (counts[0] + counts[1]) + (counts[2] + counts[3]);
+    for &values in rest {
+        count = u32x16::simd_from(simd, values).simd_lt(bounds).select(count + one, count);
+    }
+    count
+}
+
 /// How many values of each lane are below that lane's bound.
 #[inline(always)]
 pub(crate) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> Lanes {
-    let (bounds, zero, one): (u32x16<S>, _, _) =
-        (bounds.simd_into(simd), u32x16::splat(simd, 0), u32x16::splat(simd, 1));
-    let add =
-        |count: u32x16<S>, &values: &Lanes| u32x16::simd_from(simd, values).simd_lt(bounds).select(count + one, count);
-    let (pairs, rest) = values.as_chunks::<2>();
-    let (mut first, mut second) = (rest.iter().fold(zero, add), zero);
-    for [a, b] in pairs {
-        (first, second) = (add(first, a), add(second, b));
-    }
-    (first + second).into()
+    below(simd, values, bounds.simd_into(simd)).into()
 }
 
 /// For each lane, the sum of its two middle values (twice the middle one if it has an odd number).
@@ -30,21 +38,22 @@ pub(crate) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> 
 /// below it. That is more comparisons than selection makes, but they run sixteen at a time and never branch.
 #[inline(always)]
 pub(crate) fn middle_sums<S: Simd>(simd: S, values: &[Lanes], counts: Lanes, limit: u32) -> [u64; LANES] {
-    let mut upper = [0; LANES];
+    let (counts, zero) = (u32x16::simd_from(simd, counts), u32x16::splat(simd, 0));
+    let (half, mut upper, mut lower) = (counts >> 1, zero, zero);
     for bit in (0..u32::BITS - limit.leading_zeros()).rev() {
-        let below = count_below(simd, values, upper.map(|upper| upper | 1 << bit));
-        for lane in 0..LANES {
-            upper[lane] |= u32::from(below[lane] <= counts[lane] / 2) << bit;
-        }
+        let trial = upper | 1 << bit;
+        upper = below(simd, values, trial).simd_le(half).select(trial, upper);
     }
-    let (below, bounds, mut lower) =
-        (count_below(simd, values, upper), u32x16::simd_from(simd, upper), u32x16::splat(simd, 0));
     for &values in values {
         let values = u32x16::simd_from(simd, values);
-        lower = values.simd_lt(bounds).select(lower.max(values), lower);
+        lower = values.simd_lt(upper).select(lower.max(values), lower);
     }
-    let lower: Lanes = lower.into();
-    std::array::from_fn(|lane| {
-        u64::from(upper[lane]) + u64::from(if 2 * below[lane] == counts[lane] { lower[lane] } else { upper[lane] })
-    })
+    let n_below = below(simd, values, upper);
+    let (lower, upper): (Lanes, Lanes) =
+        ((n_below + n_below).simd_eq(counts).select(lower, upper).into(), upper.into());
+    let mut sums = [0; LANES];
+    for lane in 0..LANES {
+        sums[lane] = u64::from(lower[lane]) + u64::from(upper[lane]);
+    }
+    sums
 }

@@ -35,7 +35,11 @@ impl Ranking {
 
 /// What a set's rank sum is compared with.
 pub(super) enum Null {
-    Plain(RankSumNull),
+    Plain {
+        null: RankSumNull,
+        /// Whether any control ties with another gene.
+        any_tied: bool,
+    },
     /// A gene with more rows has more chances of a good score, so random sets keep the numbers of rows.
     ByRows(StratifiedNull),
 }
@@ -75,7 +79,8 @@ impl ControlRanks {
     }
 
     fn plain(Counted { n_ranked, standings, ties }: Counted, genes: Arc<[u32]>) -> Self {
-        Self { n_ranked, genes, standings, null: Null::Plain(RankSumNull::new(n_ranked, &ties)) }
+        let any_tied = vectorized!(standings.iter().fold(false, |any, standing| any | (standing.tied > 1)));
+        Self { n_ranked, genes, standings, null: Null::Plain { null: RankSumNull::new(n_ranked, &ties), any_tied } }
     }
 }
 

@@ -42,7 +42,7 @@ impl Screen {
         let nnmd = (set.median(&self.ranking) - self.median) / self.deviation;
         let towards_good = if self.ranking.values.higher_is_better() { nnmd } else { -nnmd };
         // Having more rows than the negatives must not be what sets the genes apart.
-        let beyond_rows = matches!(ranks.null, Null::Plain(_)) || tails.higher <= Self::LEVEL;
+        let beyond_rows = matches!(ranks.null, Null::Plain { .. }) || tails.higher <= Self::LEVEL;
         let verdict = if set.len().min(self.negatives.len()) < Self::FEWEST_GENES {
             1.0
         } else if towards_good >= self.min_separation && beyond_rows && separation.p_value() <= Self::LEVEL {
@@ -50,6 +50,6 @@ impl Screen {
         } else {
             0.0
         };
-        [self.negatives.len() as f64, separation.auc, separation.average_precision, nnmd, verdict]
+        [super::many::count(self.negatives.len()), separation.auc, separation.average_precision, nnmd, verdict]
     }
 }

@@ -51,7 +51,10 @@ impl ControlRanks {
     #[inline]
     pub(super) fn figures(&self, sums: RankSums, found: impl Iterator<Item = usize>) -> SetFigures {
         let tails = match &self.null {
-            Null::Plain(null) => null.tails(sums.members, sums.all, found.map(|control| self.standings[control].tied)),
+            Null::Plain { null, any_tied: false } => null.tails(sums.members, sums.all, std::iter::empty()),
+            Null::Plain { null, .. } => {
+                null.tails(sums.members, sums.all, found.map(|control| self.standings[control].tied))
+            }
             Null::ByRows(null) => null.tails(&memory::collected(found.map(|control| self.genes[control]))),
         };
         let median = sums.middle as f64 / (4 * (self.n_ranked.max(2) - 1)) as f64;
