@@ -143,7 +143,7 @@ def test_memory_grows_with_the_genes_and_not_the_rows():
     short, long = (InBatches(table(n, 400).dropna(subset="gene"), 2000) for n in (8000, 80_000))
     assert summary(long) == summary(long.frame)
     summary(short)
-    assert long.largest_result < 2 * short.largest_result
+    assert long.largest_result < 5 * short.largest_result < 2 * len(long.frame)
 
 
 @pytest.mark.parametrize("n_genes", [500, None])

@@ -37,8 +37,8 @@ impl GeneRows {
         let (len, distinct) = (self.ids.len(), estimate_distinct(&self.ids));
         self.columns.iter().try_for_each(|(column, _)| column.scores.check_len("the gene ids", len).map(drop))?;
         if suits_numbering(&self.ids, distinct) && self.columns.iter().all(|(_, rule)| *rule != Duplicates::Error) {
-            let shares = parallel::cut(0..len, rows_per_share(len));
-            let parts = parallel::map(shares, len, |rows| self.by_numbering(rows, marks_are_missing));
+            let shares = parallel::cut(0..len, rows_per_share(len, distinct));
+            let parts = parallel::map(shares, len, |rows| self.by_numbering(rows, marks_are_missing, distinct));
             let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
             return (len > 0).then(|| self.joined(&parts)).transpose();
         }
@@ -46,10 +46,11 @@ impl GeneRows {
     }
 
     /// One pass, in which the genes of the rows are never written out.
-    fn by_numbering(&self, rows: Range<usize>, marks_are_missing: bool) -> Result<Self> {
+    fn by_numbering(&self, rows: Range<usize>, marks_are_missing: bool, distinct: usize) -> Result<Self> {
         /// Long enough for the table of ids, and then each column's totals, to stay in cache during their turn.
         const RUN: usize = 1 << 17;
-        let (mut numbering, mut genes) = (Numbering::new(&self.ids, marks_are_missing), vec![0; RUN.min(rows.len())]);
+        let (mut numbering, mut genes) =
+            (Numbering::new(&self.ids, marks_are_missing, distinct), vec![0; RUN.min(rows.len())]);
         let mut totals: Vec<_> = self.columns.iter().map(|(column, rule)| Totals::new(column, *rule)).collect();
         for run in parallel::cut(rows, RUN) {
             let genes = &mut genes[..run.len()];

@@ -12,17 +12,20 @@ pub const NO_ID: u32 = u32::MAX;
 
 /// Writes each row's position among the distinct texts, or [`NO_ID`], and returns the first row of each.
 pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
-    if texts.len() <= 2 * BLOCK || suits_numbering(texts, estimate_distinct(texts)) {
-        return Ok(by_table(texts, codes));
+    let is_short = texts.len() <= 2 * BLOCK;
+    let distinct = if is_short { texts.len() } else { estimate_distinct(texts) };
+    if is_short || suits_numbering(texts, distinct) {
+        Ok(by_table(texts, codes, distinct))
+    } else {
+        by_partition(texts, codes)
     }
-    by_partition(texts, codes)
 }
 
-pub(super) fn by_table(texts: &Texts, codes: &mut [u32]) -> Vec<u32> {
-    let (len, share) = (codes.len(), rows_per_share(codes.len()));
+pub(super) fn by_table(texts: &Texts, codes: &mut [u32], distinct: usize) -> Vec<u32> {
+    let (len, share) = (codes.len(), rows_per_share(codes.len(), distinct));
     let shares = parallel::cut(0..len, share).zip(codes.chunks_mut(share));
     let parts = parallel::map(shares, len, |(rows, codes)| {
-        let mut numbering = Numbering::new(texts, false);
+        let mut numbering = Numbering::new(texts, false, distinct);
         numbering.number(rows, codes);
         numbering
     });

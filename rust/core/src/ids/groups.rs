@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::spelling::is_no_id_mark;
 use super::{Duplicates, PartialScores};
-use crate::column::{Text, Texts, WordBlock};
+use crate::column::{Text, Texts, WordBlock, blocks};
 use crate::memory::{self, Grow};
 use crate::order::Leaders;
 use crate::order::partition::{Partition, TILE};
@@ -63,6 +63,24 @@ fn same_id(ids: &Texts, id: Text, row: usize, marks_are_missing: bool, spare: &m
 /// The groups, or `None` if no id repeats. `hash_rows` writes the hashes of a block (0 for no id), and may gather
 /// something for each tile on the way.
 pub(super) fn find_groups<G: Default + Send>(
+    ids: &Texts,
+    marks_are_missing: bool,
+    hash_rows: impl Fn(Range<usize>, &mut WordBlock, &mut [i64], &mut G) + Sync,
+) -> Result<(Option<Groups>, Vec<G>)> {
+    if ids.len() > TILE {
+        return by_partition(ids, marks_are_missing, hash_rows);
+    }
+    // A short column fits in cache as it is, and most have no two hashes alike.
+    let (mut hashes, mut block, mut gathered) = (memory::zeroed(ids.len()), WordBlock::default(), G::default());
+    blocks(0..ids.len()).for_each(|rows| hash_rows(rows.clone(), &mut block, &mut hashes[rows], &mut gathered));
+    if Leaders::with_shared(|leaders| leaders.find(&hashes, -1).is_empty()) {
+        return Ok((None, vec![gathered]));
+    }
+    let copy = |rows, _: &mut _, out: &mut [i64], (): &mut ()| out.copy_from_slice(&hashes[rows]);
+    Ok((by_partition(ids, marks_are_missing, copy)?.0, vec![gathered]))
+}
+
+fn by_partition<G: Default + Send>(
     ids: &Texts,
     marks_are_missing: bool,
     hash_rows: impl Fn(Range<usize>, &mut WordBlock, &mut [i64], &mut G) + Sync,

@@ -87,7 +87,7 @@ impl Matcher {
                 let (word, bit) = sieve_place(hash, sieve.len());
                 sieve[word] & bit != 0
             };
-            if hashes.len() < 8 || hashes[..8].iter().any(|&hash| passes(hash)) {
+            if hashes.len() < 8 || hashes[..8].iter().fold(false, |any, &hash| any | passes(hash)) {
                 let hits = (first..).zip(hashes).filter(|(_, hash)| passes(**hash) && self.by_hash.contains_key(hash));
                 seen.candidates.add_all(hits.map(|(row, _)| row as u32));
             }

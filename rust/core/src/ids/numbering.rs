@@ -26,11 +26,12 @@ pub(super) struct Numbering<'a> {
 }
 
 impl<'a> Numbering<'a> {
-    pub(super) fn new(texts: &'a Texts, marks_are_missing: bool) -> Self {
+    /// `distinct` is about how many texts to make room for.
+    pub(super) fn new(texts: &'a Texts, marks_are_missing: bool, distinct: usize) -> Self {
         Self {
             texts,
             marks_are_missing,
-            tokens: TokenTable::new(),
+            tokens: TokenTable::new(distinct),
             long_texts: HashMap::default(),
             dictionary: (usize::MAX, Vec::new()),
             block: Box::default(),
@@ -40,7 +41,12 @@ impl<'a> Numbering<'a> {
     }
 
     pub(super) fn number_row(&mut self, row: usize) -> u32 {
-        let (text, next) = (self.texts.get(row, &mut self.spare), self.first_rows.len() as u32);
+        self.number_text(self.texts, row, row)
+    }
+
+    /// The number of `row`, whose text is at `place` in `texts`.
+    fn number_text(&mut self, texts: &Texts, place: usize, row: usize) -> u32 {
+        let (text, next) = (texts.get(place, &mut self.spare), self.first_rows.len() as u32);
         let token = Token::of(text);
         if token.is_whole() {
             let cell = self.tokens.find(token);
@@ -105,7 +111,7 @@ impl<'a> Numbering<'a> {
             let known = &mut by_entry[*number as usize];
             // An entry is numbered only once a row has it.
             if *known == UNKNOWN {
-                *known = self.number_row(row);
+                *known = self.number_text(entries, *number as usize, row);
             }
             *number = *known;
         }
@@ -121,7 +127,7 @@ pub(super) fn estimate_distinct(ids: &Texts) -> usize {
     rows.sort_unstable();
     rows.dedup();
     let sample = ids.take(&rows);
-    let mut numbering = Numbering::new(&sample, true);
+    let mut numbering = Numbering::new(&sample, true, rows.len());
     numbering.number(0..rows.len(), &mut rows);
     let mut counts = vec![0u32; numbering.first_rows.len()];
     rows.iter().filter(|&&number| number != NO_ID).for_each(|&number| counts[number as usize] += 1);
@@ -134,7 +140,7 @@ pub(super) fn suits_numbering(ids: &Texts, distinct: usize) -> bool {
     distinct <= (ids.len() / 4).min(1 << 19)
 }
 
-/// The rows of a column, cut into a share for each thread.
-pub(super) fn rows_per_share(len: usize) -> usize {
-    len.div_ceil(crate::parallel::threads()).max(1 << 17)
+/// The rows of a thread's share of a column. Each share meets every id for the first time, which the rest must repay.
+pub(super) fn rows_per_share(len: usize, distinct: usize) -> usize {
+    len.div_ceil(crate::parallel::threads()).max(1 << 17).max(64 * distinct.min(1 << 15))
 }

@@ -14,7 +14,7 @@ proptest! {
         let (mut codes, mut seen) = (vec![0; ids.len()], HashMap::new());
         let first_rows = factorize::by_partition(&texts(&ids), &mut codes).unwrap();
         let mut by_table = vec![0; ids.len()];
-        prop_assert_eq!(&factorize::by_table(&texts(&ids), &mut by_table), &first_rows);
+        prop_assert_eq!(&factorize::by_table(&texts(&ids), &mut by_table, 0), &first_rows);
         prop_assert_eq!(&by_table, &codes);
         for (row, id) in ids.iter().map(|id| id.trim()).enumerate() {
             let next = (seen.len() as u32, row as u32);

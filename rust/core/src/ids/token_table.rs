@@ -31,10 +31,16 @@ fn cell_of(Token(words): Token, by: [u64; 5], shift: u32) -> u32 {
 }
 
 impl TokenTable {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(expected: usize) -> Self {
         let random = foldhash::fast::RandomState::default();
         let multipliers = std::array::from_fn(|place| random.hash_one(place) | 1);
-        Self { cells: vec![0; 1024], heads: vec![[0; 2]], tails: vec![[0; 2]], numbers: vec![UNKNOWN], multipliers }
+        Self {
+            cells: memory::zeroed((3 * expected).next_power_of_two().max(256)),
+            heads: vec![[0; 2]],
+            tails: vec![[0; 2]],
+            numbers: vec![UNKNOWN],
+            multipliers,
+        }
     }
 
     fn shift(&self) -> u32 {
@@ -71,7 +77,7 @@ impl TokenTable {
         self.tails.add([third, fourth]);
         self.numbers.add(number);
         if 3 * self.numbers.len() > self.cells.len() {
-            self.cells = memory::zeroed(self.cells.len() * if self.cells.len() < 1 << 16 { 4 } else { 2 });
+            self.cells = memory::zeroed(2 * self.cells.len());
             for entry in 1..self.numbers.len() {
                 let (head, tail) = (self.heads[entry], self.tails[entry]);
                 let cell = self.find(Token([head[0], head[1], tail[0], tail[1]]));

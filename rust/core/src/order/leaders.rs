@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use crate::memory::Grow;
 use crate::scratch::reuse;
 use crate::simd::{for_each_flagged, unrolled, vectorized};
 
@@ -18,6 +19,12 @@ pub(crate) struct Leaders {
 }
 
 impl Leaders {
+    /// Runs `job` on one that the thread keeps, since thousands of short columns would each fault in a fresh table.
+    pub(crate) fn with_shared<T>(job: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static SHARED: std::cell::RefCell<Leaders> = std::cell::RefCell::default());
+        SHARED.with_borrow_mut(job)
+    }
+
     /// For each value, the index of the first that agrees with it in the bits of `mask`. Empty if all differ.
     pub(crate) fn find(&mut self, values: &[i64], mask: i64) -> &[u32] {
         let Self { table, previous, shares_cell, sharing, found } = self;
@@ -26,7 +33,7 @@ impl Leaders {
         sharing.clear();
         vectorized!(simd => {
             shares_cell.iter_mut().zip(&*previous).for_each(|(flag, &previous)| *flag = u8::from(previous != 0));
-            for_each_flagged(simd, shares_cell, 1, #[inline(always)] |index| sharing.push(index as u32));
+            for_each_flagged(simd, shares_cell, 1, #[inline(always)] |index| sharing.add(index as u32));
         });
         found.clear();
         for index in sharing.iter().map(|&index| index as usize) {
@@ -36,7 +43,7 @@ impl Leaders {
             }
             if link != 0 {
                 if found.is_empty() {
-                    found.extend(0..values.len() as u32);
+                    found.add_all(0..values.len() as u32);
                 }
                 found[index] = found[link - 1];
             }

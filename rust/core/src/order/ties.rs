@@ -13,11 +13,6 @@ const CELLS: usize = 1 << 13;
 /// With fewer rows than this, chance alone would fill one of the cells as a large block does.
 const FEW: usize = 9000;
 
-thread_local! {
-    /// Kept between calls, since thousands of small rankings would otherwise each fault in a fresh table.
-    static LEADERS: std::cell::RefCell<Leaders> = std::cell::RefCell::default();
-}
-
 /// Keys among which are those of all large blocks, each with about its share of the ranked rows.
 ///
 /// A large block is expected 32 times or more in the sample and needs an eighth of that, so the chance of missing it is
@@ -38,7 +33,7 @@ pub fn common_keys(scores: &Numbers, part: bool) -> Vec<(i64, f64)> {
             counts
         }
     };
-    let counts = if keys.len() > 2 * SAMPLE { count(&mut Leaders::default()) } else { LEADERS.with_borrow_mut(count) };
+    let counts = if keys.len() > 2 * SAMPLE { count(&mut Leaders::default()) } else { Leaders::with_shared(count) };
     let common = keys.iter().zip(counts).filter(|&(_, count)| count as usize >= needed);
     common.map(|(&key, count)| (key, f64::from(count) / keys.len() as f64)).collect()
 }
