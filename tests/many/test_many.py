@@ -133,3 +133,9 @@ def test_groups_that_hold_or_spell_different_genes_are_each_matched_as_if_alone(
     for rule in ("best", "mean"):
         result = cr.validate_many(long.sample(frac=1, random_state=0), sets, by="group", k=CUTOFFS, duplicates=rule)
         assert_rows_match(result, tables, sets, duplicates=rule)
+
+
+def test_scores_by_gene_are_one_ranking():
+    scores = {"A": 3.0, "B": 2.0, "C": 1.0}
+    for ranking in (scores, pd.Series(scores)):
+        assert np.asarray(cr.validate_many(ranking, {"top": ["A"], "last": ["C"]})["auc"]).tolist() == [1, 0]

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from calibrank._core import PartialScores
+from calibrank.analyses.many import inputs
 from calibrank.analyses.ranking import ranks
 from calibrank.data.direction import Direction
 from calibrank.data.genes.controls import Controls
@@ -58,7 +59,8 @@ class InBatches(Source):
 
 @pytest.fixture
 def condense_early(monkeypatch):
-    monkeypatch.setattr(rows, "_FEW_SCORES", 8)
+    monkeypatch.setattr(rows, "_FEW_IN_A_BATCH", 8)
+    monkeypatch.setattr(rows, "_FEW_MERGED", 8)
 
 
 def table(n, n_genes, kind="float"):
@@ -212,3 +214,13 @@ def test_a_slice_of_the_controls_is_that_of_their_list():
     np.testing.assert_allclose(genes.percentiles("min") + genes.percentiles("max"), 2 * genes.percentiles())
     with pytest.raises(ValueError, match="ties"):
         genes.percentiles("mean")
+
+
+@pytest.mark.usefixtures("condense_early")
+@pytest.mark.parametrize("rule", ["best", "mean"])
+def test_long_rankings_of_a_long_table_stream(monkeypatch, rule):
+    monkeypatch.setattr(inputs, "_ROWS_OF_A_LONG_RANKING", 100)
+    frame = table(6000, 400).assign(trait=np.r_[np.tile(["b", "a"], 2500), ["c"] * 1000])
+    options = {"by": "trait", "duplicates": rule, "higher_is_better": {"a": False}, "negative": ["G1", "G2"]}
+    streamed = cr.validate_many(InBatches(frame, 700), CONTROLS, **options).to_pandas()
+    pd.testing.assert_frame_equal(streamed, cr.validate_many(frame, CONTROLS, **options))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from calibrank._core import GeneIndex, Texts
 from calibrank.analyses.many.pairs import PairJob, Pairs
@@ -14,7 +13,7 @@ from calibrank.base.errors import InputError
 from calibrank.data.choice import names_of_kind, score_column
 from calibrank.data.rankings.rankings import Rankings, checked
 from calibrank.data.rankings.spec import RankingSpec
-from calibrank.data.rankings.table import TableReader, read_genes
+from calibrank.data.rankings.table import TableReader, read_genes, read_groups
 from calibrank.sources.columns import texts_in
 from calibrank.sources.source import show_names
 
@@ -23,6 +22,8 @@ if TYPE_CHECKING:
     from calibrank.data.direction import Direction
     from calibrank.sources.matrix.matrix import Matrix
     from calibrank.sources.source import Role, Source
+
+_ROWS_OF_A_LONG_RANKING = 200_000
 
 DirectionOf: TypeAlias = "Callable[[str], Direction]"
 
@@ -73,9 +74,13 @@ class LongInput:
     by: str
 
     @cached_property
+    def _counted(self) -> _Names:
+        """This takes a pass over the column of names."""
+        return self.origin.reduce({self.by: "text"}, partial(_Names.of, self.by), _Names.merge)
+
+    @property
     def names(self) -> list[str]:
-        """Finding them takes a pass over their column."""
-        return sorted(self.origin.reduce({self.by: "text"}, partial(_distinct, self.by), operator.ior))
+        return sorted(self._counted.names)
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -89,6 +94,11 @@ class LongInput:
         spec, usual = RankingSpec(self.gene, job.options.duplicates, job.controls), direction_of(self.score)
         by_name = isinstance(job.options.higher_is_better, Mapping) and usual.higher_is_better
         exceptions = {name: direction_of(name) for name in self.names} if by_name else {}
+        if self._has_long_rankings(spec):
+            reader = partial(TableReader, spec, bool(self.origin.inputs))
+            readers = {name: reader({self.score: exceptions.get(name, usual)}) for name in self.names}
+            tables = read_groups(self.origin, self.by, readers)
+            return Pairs.merge(*(job.run(replace(Rankings.wide(genes), names=[name])) for name, genes in tables))
         read = partial(
             Rankings.long,
             spec=spec,
@@ -102,9 +112,24 @@ class LongInput:
         pairs = self.origin.reduce(roles, partial(_long_pairs, job, read), Pairs.merge, partition_by=self.by)
         return pairs.take(sorted(range(len(pairs.rankings)), key=pairs.rankings.__getitem__))
 
+    def _has_long_rankings(self, spec: RankingSpec) -> bool:
+        """Rankings with far more rows than a genome has genes are gathered as they stream, and not held as rows."""
+        if not self.origin.streamed or self.origin.distributed or spec.duplicates == "keep":
+            return False
+        return 0 < len(self._counted.names) * _ROWS_OF_A_LONG_RANKING < self._counted.n_rows
 
-def _distinct(name: str, columns: Mapping[str, Any]) -> set[str]:
-    return set(texts_in(columns, name).distinct())
+
+class _Names(NamedTuple):
+    names: frozenset[str]
+    n_rows: int
+
+    @classmethod
+    def of(cls, by: str, columns: Mapping[str, Any]) -> _Names:
+        texts = texts_in(columns, by)
+        return cls(frozenset(texts.distinct()), len(texts))
+
+    def merge(self, other: _Names) -> _Names:
+        return _Names(self.names | other.names, self.n_rows + other.n_rows)
 
 
 def _long_pairs(job: PairJob, read: Callable[[Mapping[str, Any]], Rankings], columns: Mapping[str, Any]) -> Pairs:

@@ -102,7 +102,7 @@ class PairJob:
         """Beside reading its scores."""
         members, n_cutoffs = self.controls.ends[self.n_sets - 1], len(parse_cutoffs(self.options.k))
         against_negatives = 4 * (members + self.n_sets * (len(self.controls.codes) - members)) * self.has_negatives
-        return members + n_cutoffs * (len(self.controls.names) + self.n_sets) + 50 * self.n_sets + against_negatives
+        return members + n_cutoffs * (self.controls.n_controls + self.n_sets) + 50 * self.n_sets + against_negatives
 
     def figures_of(self, pairs: Pairs) -> dict[str, NDArray[Any]]:
         """Each by ranking and set."""

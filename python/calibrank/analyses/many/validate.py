@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Number
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +15,10 @@ from calibrank.analyses.many.conclude import conclude
 from calibrank.analyses.many.inputs import Input, LongInput, MatrixInput, WideInput
 from calibrank.analyses.many.options import ManyOptions
 from calibrank.analyses.many.pairs import PairJob, Pairs
-from calibrank.analyses.many.result import ManyValidation
 from calibrank.base import provenance
 from calibrank.base.errors import InputError
 from calibrank.base.options import takes
-from calibrank.data.choice import open_ranking, score_column
+from calibrank.data.choice import open_ranking, score_column, settled
 from calibrank.data.direction import Direction
 from calibrank.data.genes.controls import Controls
 from calibrank.data.genes.sets import as_gene_set
@@ -26,6 +26,7 @@ from calibrank.data.matrices import GeneColumn, open_matrix
 from calibrank.data.rankings.rankings import NO_ROWS
 
 if TYPE_CHECKING:
+    from calibrank.analyses.many.result import ManyValidation
     from calibrank.data.genes.sets import GeneSet
 
 
@@ -80,25 +81,40 @@ def _open_all(table: Any, sets: list[GeneSet], options: ManyOptions) -> tuple[li
     if not tables:
         raise InputError("The list of tables is empty. Give at least one.")
     inputs: list[Input] = []
-    controls, wanted, gene = Controls(sets, options.aliases), options.wanted, options.gene
+    aliases = options.aliases
+    if aliases is not None:
+        from calibrank.data.genes.aliases import as_alias_table
+
+        aliases = as_alias_table(aliases)
+    controls = Controls(sets, aliases)
     for value in tables:
-        if options.by is None:
-            opened = open_matrix(value, controls, gene=options.gene, genes=options.genes, layer=options.layer)
-            if not isinstance(opened, GeneColumn):
-                inputs.append(MatrixInput(opened, wanted))
-                continue
-            value, gene = opened
-        taken = [options.by, *(wanted or ())]
-        ranking = open_ranking(value, sets, gene=gene, taken=taken, higher_is_better=options.higher_is_better)
-        if not all(map(operator.is_, sets, ranking.sets)):
-            sets, controls = ranking.sets, Controls(ranking.sets, options.aliases)
-        source = ranking.source
-        if options.by is None:
-            inputs.append(WideInput.open(source, ranking.gene, wanted))
-        else:
-            by = source.find(options.by)
-            inputs.append(LongInput(source, ranking.gene, score_column(source, options.score, [ranking.gene, by]), by))
+        opened, settled_sets = _open(value, sets, controls, aliases, options)
+        inputs.append(opened)
+        if not all(map(operator.is_, sets, settled_sets)):
+            sets, controls = settled_sets, Controls(settled_sets, aliases)
     return inputs, sets, controls
+
+
+def _open(
+    value: Any, sets: list[GeneSet], controls: Controls, aliases: Any, options: ManyOptions
+) -> tuple[Input, list[GeneSet]]:
+    """One input, and the sets once it has settled what was in doubt about them."""
+    gene, wanted = options.gene, options.wanted
+    is_by_gene = isinstance(value, Mapping) and isinstance(next(iter(value.values()), ()), Number | None)
+    if options.by is None and not is_by_gene and getattr(value, "ndim", 2) != 1:
+        opened = open_matrix(value, controls, gene=gene, genes=options.genes, layer=options.layer)
+        if not isinstance(opened, GeneColumn):
+            return MatrixInput(opened, wanted), settled(sets, opened.column_names)
+        value, gene = opened
+    taken = [options.by, *(wanted or ())]
+    ranking = open_ranking(
+        value, sets, gene=gene, aliases=aliases, taken=taken, higher_is_better=options.higher_is_better
+    )
+    source, gene = ranking.source, ranking.gene
+    if options.by is None:
+        return WideInput.open(source, gene, wanted), ranking.sets
+    by = source.find(options.by)
+    return LongInput(source, gene, score_column(source, options.score, [gene, by]), by), ranking.sets
 
 
 def _file_labels(inputs: Sequence[Input]) -> list[str]:

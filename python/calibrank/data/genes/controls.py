@@ -24,7 +24,9 @@ class Controls:
     def __init__(self, sets: Iterable[GeneSet], aliases: Any = None) -> None:
         sets = list(sets)
         sources = [ids for genes in sets for ids in genes.sources.values()]
-        codes, self.names = Texts.from_objects(list(chain.from_iterable(sources)), "the controls").factorize()
+        codes, ids = Texts.from_objects(list(chain.from_iterable(sources)), "the controls").encode()
+        self._ids: Texts | None = ids
+        self.n_controls = len(ids)
         self.codes = codes
         """The number of each listed id, source after source."""
         self.ends = list(accumulate(map(len, sources)))
@@ -50,14 +52,19 @@ class Controls:
                 self._other_names += names
                 self._owners += [(control, min(tier, 255))] * len(names)
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(filter(None, self._ids.to_list())) if self._ids else ()
+
     def source(self, number: int) -> NDArray[np.uint32]:
         """The controls of one source. Sources are numbered across the sets, in order."""
         return self.codes[self.ends[number - 1] if number else 0 : self.ends[number]]
 
     @cached_property
     def matcher(self) -> Matcher:
-        names = Texts.from_objects(list(self.names), "the controls")
+        names = self._ids or Texts.from_objects(list(self.names), "the controls")
         return Matcher(names, Texts.from_objects(self._other_names, "the controls"), self._owners)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("matcher", "inputs")}
+        state = {key: value for key, value in vars(self).items() if key not in ("matcher", "inputs")}
+        return state | {"names": self.names, "_ids": None}

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from calibrank import _core
-from calibrank._core import NO_ID, GeneIndex
+from calibrank._core import GeneIndex
 from calibrank.base.errors import InputError
 from calibrank.data.direction import Direction
+from calibrank.data.rankings.table import ranking_names
 from calibrank.sources.columns import numbers_in, texts_in
 
 if TYPE_CHECKING:
@@ -48,12 +49,7 @@ class Rankings:
         exceptions: Mapping[str, Direction],
     ) -> Rankings:
         """Each value of `by` is a ranking, which runs in `direction` unless it is among the `exceptions`."""
-        groups, names = texts_in(columns, by).factorize()
-        if len(groups) and groups.max() == NO_ID:
-            row = int(groups.argmax())
-            raise InputError(
-                f"Column {by!r} is empty in row {row} (counting from 0). Every row needs a ranking's name."
-            )
+        groups, names = ranking_names(columns, by)
         directions = [exceptions.get(name, direction).higher_is_better for name in names]
         ids, scores = texts_in(columns, spec.gene), direction.apply(numbers_in(columns, score))
         return cls(names, directions, _core.Rankings.long(ids, spec.id_rules(from_file), scores, groups, directions))

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from calibrank._core import Numbers
 
-# Fewer scores than this take no room worth saving.
-_FEW_SCORES = 1 << 17
+# Fewer entries than these are not worth a pass: in a batch, which may be the whole table, and once merged.
+_FEW_IN_A_BATCH, _FEW_MERGED = 1 << 17, 1 << 12
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Entries:
 
     def condensed(self, rules: Sequence[str], from_file: bool, thorough: bool = True) -> Entries:
         """The same genes in fewer entries, if many repeat. `rules` are each column's for duplicates."""
-        if "keep" in rules or len(self.ids) < _FEW_SCORES // (1 if not thorough else len(rules)):
+        if "keep" in rules or len(self.ids) < (_FEW_MERGED if thorough else _FEW_IN_A_BATCH):
             return self
         columns = list(zip(self.columns, map(duplicates_rule, rules), strict=True))
         shorter = _core.condense(self.ids, columns, from_file, thorough)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calibrank._core import GeneIndex, PartialScores
+from calibrank._core import NO_ID, GeneIndex, Grouping, PartialScores
 from calibrank.base.errors import InputError
 from calibrank.data.rankings.rows import Entries, Gathered
 from calibrank.data.rankings.spec import duplicates_rule
@@ -68,9 +68,7 @@ class TableReader:
 
     def table(self, columns: Mapping[str, Any]) -> GeneTable:
         """A batch as a table of its own."""
-        gathering = self.gather(columns)
-        assert gathering.gathered is not None
-        return GeneTable(self, gathering.gathered.entries(), gathering.n_rows)
+        return self.gather(columns).table(self)
 
 
 @dataclass(frozen=True)
@@ -132,6 +130,10 @@ class _Gathering:
     gathered: Gathered | None
     """None once there are too many genes."""
 
+    def table(self, reader: TableReader) -> GeneTable:
+        assert self.gathered is not None
+        return GeneTable(reader, self.gathered.entries(), self.n_rows)
+
 
 def _merge(most_genes: int, may_give_up: bool, first: _Gathering, second: _Gathering) -> _Gathering:
     both = first.gathered and second.gathered and first.gathered.merge(second.gathered)
@@ -145,11 +147,41 @@ def _merge(most_genes: int, may_give_up: bool, first: _Gathering, second: _Gathe
     return _Gathering(first.n_rows + second.n_rows, both)
 
 
-def gather_genes(source: Source, reader: TableReader, give_up_above: int | None = None) -> GeneTable | None:
-    """One pass over the batches. None if that would take more entries than `give_up_above`."""
-    merge = partial(_merge, give_up_above or sources.LOAD_LIMIT_ROWS, give_up_above is not None)
-    whole = source.reduce(reader.roles, reader.gather, merge)
-    return whole.gathered and GeneTable(reader, whole.gathered.entries(), whole.n_rows)
+def gather_genes(source: Source, reader: TableReader, most_genes: int) -> GeneTable | None:
+    """One pass over the batches. None if that would take more entries than `most_genes`."""
+    whole = source.reduce(reader.roles, reader.gather, partial(_merge, most_genes, True))
+    return whole.gathered and whole.table(reader)
+
+
+def read_groups(source: Source, by: str, readers: Mapping[str, TableReader]) -> Iterator[tuple[str, GeneTable]]:
+    """The genes of each value of `by`, from one pass. Each value has a reader, and all have the same roles."""
+    roles: dict[str, Role] = {by: "text", **next(iter(readers.values())).roles}
+    groups = source.reduce(roles, partial(_gather_groups, by, readers), _merge_groups)
+    return ((name, groups.pop(name).table(reader)) for name, reader in readers.items())
+
+
+def ranking_names(columns: Mapping[str, Any], by: str) -> tuple[NDArray[np.uint32], tuple[str, ...]]:
+    """Each row's place among the names of the rankings, and those names."""
+    groups, names = texts_in(columns, by).factorize()
+    if len(groups) and groups.max() == NO_ID:
+        row = int(groups.argmax())
+        raise InputError(f"Column {by!r} is empty in row {row} (counting from 0). Every row needs a ranking's name.")
+    return groups, names
+
+
+def _gather_groups(by: str, readers: Mapping[str, TableReader], columns: Mapping[str, Any]) -> dict[str, _Gathering]:
+    (groups, names), roles = ranking_names(columns, by), next(iter(readers.values())).roles
+    whole = {name: (texts_in if role == "text" else numbers_in)(columns, name) for name, role in roles.items()}
+    rows = Grouping(groups, len(names))
+    return {
+        name: readers[name].gather({column: values.take(rows[group]) for column, values in whole.items()})
+        for group, name in enumerate(names)
+    }
+
+
+def _merge_groups(first: dict[str, _Gathering], second: dict[str, _Gathering]) -> dict[str, _Gathering]:
+    shared = first.keys() & second.keys()
+    return first | second | {name: _merge(sources.LOAD_LIMIT_ROWS, False, first[name], second[name]) for name in shared}
 
 
 def read_genes(
@@ -166,6 +198,4 @@ def read_genes(
         columns = source.collect({**by_row, **reader.roles})
         entries = reader.entries(columns)
         return GeneTable(reader, entries, len(entries.ids), columns)
-    table = gather_genes(source, reader)
-    assert table is not None
-    return table
+    return source.reduce(reader.roles, reader.gather, partial(_merge, sources.LOAD_LIMIT_ROWS, False)).table(reader)

@@ -1,6 +1,6 @@
 //! The medians of sixteen lists of ranks at once, for callers that need very many.
 
-use fearless_simd::{Simd, prelude::*, u32x16};
+use fearless_simd::{Simd, prelude::*, u16x32, u32x16};
 
 pub(crate) const LANES: usize = 16;
 /// Stands in a lane for a value that is not there.
@@ -26,6 +26,21 @@ fn below<S: Simd>(simd: S, values: &[Lanes], bounds: u32x16<S>) -> u32x16<S> {
     count
 }
 
+/// As [`below`], for values and bounds of 16 bits, of which each lane of `pairs` holds two.
+#[inline(always)]
+fn pairs_below<S: Simd>(simd: S, pairs: &[Lanes], bounds: u32x16<S>) -> u32x16<S> {
+    let (bounds, one): (u16x32<S>, _) = ((bounds | bounds << 16).bitcast(), u16x32::splat(simd, 1));
+    let mut counts = [u16x32::splat(simd, 0); 2];
+    for group in pairs.as_chunks::<2>().0 {
+        for (count, &pairs) in counts.iter_mut().zip(group) {
+            let pairs: u16x32<S> = u32x16::simd_from(simd, pairs).bitcast();
+            *count = pairs.simd_lt(bounds).select(*count + one, *count);
+        }
+    }
+    let both: u32x16<S> = (counts[0] + counts[1]).bitcast();
+    (both & 0xffff) + (both >> 16)
+}
+
 /// How many values of each lane are below that lane's bound.
 #[inline(always)]
 pub(crate) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> Lanes {
@@ -40,9 +55,18 @@ pub(crate) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> 
 pub(crate) fn middle_sums<S: Simd>(simd: S, values: &[Lanes], counts: Lanes, limit: u32) -> [u64; LANES] {
     let (counts, zero) = (u32x16::simd_from(simd, counts), u32x16::splat(simd, 0));
     let (half, mut upper, mut lower) = (counts >> 1, zero, zero);
+    // The ranks of one genome fit in 16 bits, which halves the comparisons.
+    let narrow = limit < 0xffff && (24..0xffff).contains(&values.len());
+    let mut pairs = if narrow { vec![[ABSENT; LANES]; 2 * values.len().div_ceil(4)] } else { Vec::new() };
+    for (pair, two) in pairs.iter_mut().zip(values.chunks(2)) {
+        let (low, high) =
+            (u32x16::simd_from(simd, two[0]), u32x16::simd_from(simd, *two.get(1).unwrap_or(&[ABSENT; LANES])));
+        *pair = (low & 0xffff | high << 16).into();
+    }
     for bit in (0..u32::BITS - limit.leading_zeros()).rev() {
         let trial = upper | 1 << bit;
-        upper = below(simd, values, trial).simd_le(half).select(trial, upper);
+        let n_below = if narrow { pairs_below(simd, &pairs, trial) } else { below(simd, values, trial) };
+        upper = n_below.simd_le(half).select(trial, upper);
     }
     for &values in values {
         let values = u32x16::simd_from(simd, values);
