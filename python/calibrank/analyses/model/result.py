@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from calibrank.base.results import Estimate, Finding, Interval, Result
+from calibrank.metrics.paired_risks import DifferenceAtThreshold
+from calibrank.metrics.threshold_accuracy import AtThreshold, NetBenefit
 
 if TYPE_CHECKING:
     import numpy as np
@@ -34,15 +36,6 @@ class BrierDecomposition:
     uncertainty: float
 
 
-@dataclass(frozen=True)
-class NetBenefit:
-    """Of acting on every row whose risk is at or above the threshold, and of acting on all rows."""
-
-    threshold: float
-    model: float
-    treat_all: float
-
-
 @dataclass(frozen=True, eq=False)
 class Curves:
     """A few hundred points of the ROC and precision-recall curves, from the highest threshold down."""
@@ -53,7 +46,29 @@ class Curves:
 
 
 @dataclass(frozen=True)
+class SmoothCurve:
+    """The smoothed event rate at evenly spaced risks. It is empty for a cohort of under 50 rows."""
+
+    predicted_risk: list[float]
+    observed_event_rate: list[float]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What the plots show, which is finer than the tables when risks are small."""
+
+    bins: list[Bin]
+    in_tenths: bool
+    """Whether the bins are tenths of the rows, because most rows share one of those asked for."""
+    net_benefit: list[NetBenefit]
+    highest_risk: float
+    """A round limit to nearly all of the risks."""
+
+
+@dataclass(frozen=True)
 class ModelSummary:
+    """The counts are of rows. Every other figure is weighted, if there are weights."""
+
     n: int
     n_events: int
     n_missing: int
@@ -75,17 +90,32 @@ class ModelSummary:
     observed_expected_ratio_interval: Interval
     net_benefit: list[NetBenefit]
     bootstrap: Mapping[str, Estimate] | None
-    subgroups: Mapping[str, ModelSummary] | None
+    n_clusters: int | None
+    calibration_p_value: float
+    ici: float
+    e50: float
+    e90: float
+    smooth_curve: SmoothCurve
+    at_thresholds: list[AtThreshold]
     _curves: Curves = field(compare=False, repr=False)
+    _drawing: Drawing = field(compare=False, repr=False)
+    subgroups: Mapping[str, ModelSummary] | None = None
+    subgroups_p_value: float | None = None
+    """Of the hypothesis that the subgroups share one calibration line."""
+    within_subgroups_auc: Estimate | None = None
 
     @property
     def curves(self) -> Curves:
         return self._curves
 
+    @property
+    def drawing(self) -> Drawing:
+        return self._drawing
+
 
 @dataclass(frozen=True)
 class ModelComparison:
-    """A paired DeLong test on the `n` rows that both models score. `difference` is the first AUC less the second."""
+    """Two models on the `n` rows that both score. A difference is first less second, and `difference` is in AUC."""
 
     first: str
     second: str
@@ -95,6 +125,18 @@ class ModelComparison:
     high: float
     z: float
     p_value: float
+    adjusted_p_value: float
+    """By Holm's method, over all pairs."""
+    first_auc: Estimate
+    second_auc: Estimate
+    brier_difference: Estimate
+    net_benefit_difference: list[DifferenceAtThreshold]
+    _on_shared_rows: Mapping[str, ModelSummary] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def on_shared_rows(self) -> Mapping[str, ModelSummary] | None:
+        """Both models in full on those rows: for the first few pairs, unless all models score the same rows."""
+        return self._on_shared_rows
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,115 +3,128 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from calibrank import _core
-from calibrank.analyses.model.result import Bin, BrierDecomposition, Curves, ModelSummary, NetBenefit
-from calibrank.base.results import Interval
-from calibrank.metrics.calibration import rounded_to_type, sums_at
-from calibrank.metrics.discrimination import Discrimination
-from calibrank.metrics.intervals import normal_interval, ratio, wilson_interval
-from calibrank.resampling.bootstrap import resample
+from calibrank.analyses.model import tables
+from calibrank.analyses.model.result import BrierDecomposition, Drawing, ModelSummary
+from calibrank.base.progress import show_progress
+from calibrank.data.sample import MIN_CLUSTERS
+from calibrank.metrics.auc import interval_of
+from calibrank.metrics.bins import rounded_to_type, sums_at
+from calibrank.metrics.brier import brier
+from calibrank.metrics.calibration_error import calibration_error
+from calibrank.metrics.calibration_noise import Noise, calibration_noise
+from calibrank.metrics.calibration_test import NO_TEST, CalibrationTest, calibration_test
+from calibrank.metrics.discrimination import discriminate
+from calibrank.metrics.intervals import normal_interval, ratio
+from calibrank.metrics.observed_expected import observed_expected_interval
+from calibrank.metrics.risk_ranges import Ranges
+from calibrank.metrics.smooth_calibration import smooth_calibration
+from calibrank.metrics.threshold_accuracy import at_thresholds, net_benefits
+from calibrank.resampling.bootstrap import bootstrap
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from calibrank.analyses.model.options import ModelOptions
+    from calibrank.base.results import Interval
+    from calibrank.data.sample import Sample
 
-    from calibrank._core import Numbers
-    from calibrank.metrics.calibration import Bins, BinSums
-
-
-@dataclass(frozen=True)
-class Settings:
-    bins: Bins
-    thresholds: NDArray[np.float64]
-    confidence: float
-    n_resamples: int | None
-    seed: int
+# Below this, the percents of `net_benefit` are too coarse to draw.
+_SMALL_RISKS = 0.2
 
 
-@dataclass(frozen=True)
-class Assessment:
-    """A summary, and what the findings need to know besides."""
+class Assessment(NamedTuple):
+    """A summary, and what the findings and the tests between subgroups need to know besides."""
 
     summary: ModelSummary
-    order: Discrimination
-    n_clipped: int
+    cohort: _core.Cohort
+    discrimination: _core.Discrimination
+    line: _core.CalibrationLine
+    test: CalibrationTest
+    noise: Noise
+    total_weight: float
+    n_weightless: int
 
 
-def assess(y: Numbers, proba: Numbers, settings: Settings) -> Assessment | None:
-    """None if no row has both an outcome and a risk."""
-    sums, confidence = settings.bins.sums(y, proba), settings.confidence
-    if not sums.n:
+def usable_confidence(confidence: float, n_clusters: int | None) -> float:
+    """NaN, and with it every limit, if the clusters are too few to show how much they vary."""
+    return confidence if n_clusters is None or n_clusters >= MIN_CLUSTERS else math.nan
+
+
+def assess(sample: Sample, options: ModelOptions, *, drawn: bool = True) -> Assessment | None:
+    """None if no row has an outcome, a risk and some weight. A subgroup is not `drawn`."""
+    cohort = _core.Cohort(sample)
+    if not (n := len(cohort)):
         return None
-    figures, positives_below, negatives_below, isotonic_brier = _core.model_shape(y, proba)
-    order = Discrimination(*figures)
-    intercept, slope, n_clipped = _core.calibration_line(y, proba)
-    uncertainty = sums.event_rate * (1 - sums.event_rate)
-    observed_expected = ratio(sums.event_rate, sums.mean_risk)
-    on_log_scale = normal_interval(0.0, _log_ratio_variance(sums, observed_expected), confidence)
+    edges, float_bits = tables.bin_edges(options.bins, sample, cohort), sample.score.float_bits
+    sums, confidence = sums_at(edges, sample), usable_confidence(options.confidence, cohort.n_clusters)
+    n_missing, sample = len(sample.score) - sums.n, as_counted(sample, cohort, sums.n)
+    order, line = discriminate(sample, True), cohort.calibration_line()
+    test = NO_TEST if math.isnan(confidence) else calibration_test(cohort, line)
+    bins, smooth = tables.binned(cohort, edges), smooth_calibration(cohort, min(order.positives, order.negatives))
+    noise, shown_bins = calibration_noise(bins), tables.shown_bins(bins, edges.tolist(), confidence)
+    isotonic, uncertainty = cohort.isotonic_brier(), sums.event_rate * (1 - sums.event_rate)
+    usual_risks, grid = tables.usual_risks(cohort), tables.net_benefit_grid(cohort, float_bits)
+    benefits, accuracies = grid, []
+    if named := options.named_thresholds:
+        cuts = cohort.rows_below(rounded_to_type(np.array(named), float_bits))
+        benefits = net_benefits(cohort, named, cuts)
+        accuracies = list(show_progress(at_thresholds(cohort, named, cuts, confidence), len(named), "Thresholds"))
+    highest = tables.round_limit(usual_risks[1])
+    crowded = drawn and any(2 * row.n > n for row in shown_bins) and highest < 1
+
+    def interval(coefficient: _core.Coefficient) -> Interval:
+        return normal_interval(coefficient.value, coefficient.variance, confidence, degrees=coefficient.degrees)
+
     summary = ModelSummary(
-        n=sums.n,
+        n=n,
         n_events=order.positives,
-        n_missing=len(proba) - sums.n,
+        n_missing=n_missing,
         event_rate=sums.event_rate,
         mean_predicted_risk=sums.mean_risk,
         roc_auc=order.auc,
-        roc_auc_interval=normal_interval(order.auc, order.variance, confidence, (0.0, 1.0)),
+        roc_auc_interval=interval_of(order, options.confidence),
         average_precision=order.average_precision,
-        brier_score=sums.brier_score,
+        brier_score=brier(sums),
         brier_decomposition=BrierDecomposition(
-            max(sums.brier_score - isotonic_brier, 0.0), max(uncertainty - isotonic_brier, 0.0), uncertainty
+            max(brier(sums) - isotonic, 0.0), max(uncertainty - isotonic, 0.0), uncertainty
         ),
-        expected_calibration_error=sums.calibration_error,
-        ece_noise_floor=_core.expected_gaps(y, proba, sums.edges) / sums.n,
-        bins=_bins(sums, confidence),
-        calibration_intercept=intercept[0],
-        calibration_intercept_interval=normal_interval(*intercept, confidence),
-        calibration_slope=slope[0],
-        calibration_slope_interval=normal_interval(*slope, confidence),
-        observed_expected_ratio=observed_expected,
-        observed_expected_ratio_interval=Interval(
-            observed_expected * math.exp(on_log_scale.low), observed_expected * math.exp(on_log_scale.high)
-        ),
-        net_benefit=_net_benefit(y, proba, settings.thresholds),
+        expected_calibration_error=calibration_error(sums),
+        ece_noise_floor=noise.mean,
+        bins=shown_bins,
+        calibration_intercept=line.intercept.value,
+        calibration_intercept_interval=interval(line.intercept),
+        calibration_slope=line.slope.value,
+        calibration_slope_interval=interval(line.slope),
+        observed_expected_ratio=ratio(sums.event_rate, sums.mean_risk),
+        observed_expected_ratio_interval=observed_expected_interval(Ranges(cohort, [0, n]), confidence),
+        net_benefit=benefits,
         bootstrap=None
-        if settings.n_resamples is None
-        else resample(y, proba, sums, order, settings.n_resamples, settings.seed, confidence),
-        subgroups=None,
-        _curves=_curves(order, positives_below, negatives_below),
+        if options.n_resamples is None
+        else bootstrap(sample, edges, options.n_resamples, options.seed, options.confidence),
+        n_clusters=cohort.n_clusters,
+        calibration_p_value=test.p_value,
+        ici=smooth.ici,
+        e50=smooth.e50,
+        e90=smooth.e90,
+        smooth_curve=tables.smooth_curve(cohort, smooth, *usual_risks),
+        at_thresholds=accuracies,
+        _curves=tables.curves(cohort),
+        _drawing=Drawing(
+            tables.tenths(cohort, confidence) if crowded else shown_bins,
+            crowded,
+            tables.net_benefit_grid(cohort, float_bits, highest) if drawn and highest <= _SMALL_RISKS else grid,
+            highest,
+        ),
     )
-    return Assessment(summary, order, n_clipped)
+    return Assessment(summary, cohort, order, line, test, noise, sums.total, sums.n - n)
 
 
-def _log_ratio_variance(sums: BinSums, observed_expected: float) -> float:
-    """The delta-method variance of log(O/E): the sum of (y - risk * O/E)², over O²."""
-    events, r = int(sums.events.sum()), observed_expected
-    # The events' summed risk is taken from the bins. It drops out altogether when O/E is 1.
-    risk_of_events = float(np.nansum(sums.events * sums.means()[0]))
-    squares = events * (1 - r * r) + r * r * sums.squared_error + 2 * r * (r - 1) * risk_of_events
-    return ratio(squares, events**2)
-
-
-def _bins(sums: BinSums, confidence: float) -> list[Bin]:
-    columns = sums.edges[:-1], sums.edges[1:], sums.rows, *sums.means(), sums.events
-    return [
-        Bin(low, high, rows, risk, rate, wilson_interval(events, rows, confidence))
-        for low, high, rows, risk, rate, events in zip(*(column.tolist() for column in columns), strict=True)
-    ]
-
-
-def _net_benefit(y: Numbers, proba: Numbers, thresholds: NDArray[np.float64]) -> list[NetBenefit]:
-    sums = sums_at(np.r_[0.0, rounded_to_type(thresholds, proba.float_bits), 1.0], y, proba)
-    treated, events = (np.cumsum(counts[::-1])[-2::-1] / sums.n for counts in (sums.rows, sums.events))
-    odds = thresholds / (1 - thresholds)
-    model, everyone = events - (treated - events) * odds, sums.event_rate - (1 - sums.event_rate) * odds
-    return list(map(NetBenefit, thresholds.tolist(), model.tolist(), everyone.tolist()))
-
-
-def _curves(order: Discrimination, positives_below: NDArray[np.uint64], negatives_below: NDArray[np.uint64]) -> Curves:
-    hits, false_alarms = order.positives - positives_below[::-1], order.negatives - negatives_below[::-1]
-    with np.errstate(invalid="ignore"):
-        return Curves(false_alarms / order.negatives, hits / order.positives, hits / (hits + false_alarms))
+def as_counted(sample: Sample, cohort: _core.Cohort, n_complete: int) -> Sample:
+    """Without the rows of no weight, and without weights or clusters that make no difference to the rows used."""
+    if len(cohort) < n_complete:
+        sample = sample.take(sample.rows_that_count())
+    weight, cluster = sample.weight if cohort.weighted else None, sample.cluster if cohort.n_clusters else None
+    return sample._replace(weight=weight, cluster=cluster)
