@@ -57,7 +57,9 @@ class PairedRisks:
         limits = normal_interval(mean.value, variance, self._confidence, (-1.0, 1.0), mean.degrees)
         return Estimate(mean.value, limits.low, limits.high)
 
-    def net_benefit_differences(self, thresholds: Sequence[float], float_bits: Sequence[int]) -> Iterator[DifferenceAtThreshold]:
+    def net_benefit_differences(
+        self, thresholds: Sequence[float], float_bits: Sequence[int]
+    ) -> Iterator[DifferenceAtThreshold]:
         # A model acts on a row at as many of the thresholds as the row's risk reaches.
         first, second = (
             rounded_to_type(np.array(thresholds), bits).searchsorted(risks, "right")
@@ -81,7 +83,7 @@ class PairedRisks:
     def _discordance(
         first: NDArray[np.intp], second: NDArray[np.intp], classes: NDArray[np.intp], terms: NDArray[np.float64], n: int
     ) -> list[list[float]]:
-        """For each threshold, by class, the sums where only the first acts, where only the second does, and elsewhere."""
+        """By threshold and class: the sums where only the first acts, where only the second does, and elsewhere."""
         one, other, both = (
             from_the_top(np.bincount(2 * reached + classes, terms, 2 * n + 2).reshape(-1, 2).astype(float))
             for reached in (first, second, np.minimum(first, second))

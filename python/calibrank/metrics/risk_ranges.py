@@ -25,6 +25,7 @@ class Ranges:
     def __init__(self, cohort: _core.Cohort, cuts: Sequence[int]) -> None:
         self.cohort, self.cuts, self.sums = cohort, cuts, cohort.sums(cuts)
         self.weight: NDArray[np.float64] = self.sums.non_events + self.sums.events
+        self._rates: dict[int, _core.Ratio] = {}
 
     def columns(self) -> list[NDArray[np.float64]]:
         """The weights of the non-events and of the events, and then their squares."""
@@ -44,4 +45,6 @@ class Ranges:
         start, stop = self.cuts[at], self.cuts[at + 1]
         if self.cohort.n_clusters is None or start == stop:
             return 1.0
-        return cluster_effect(self.cohort.table_ratio((start, stop), stop, (0, 1, 0, 0), (1, 1, 0, 0)), confidence)
+        if at not in self._rates:
+            self._rates[at] = self.cohort.table_ratio((start, stop), stop, (0, 1, 0, 0), (1, 1, 0, 0))
+        return cluster_effect(self._rates[at], confidence)

@@ -51,4 +51,6 @@ def smooth_calibration(cohort: _core.Cohort, rarer_rows: float) -> SmoothCalibra
     # Where a quantile falls between two rows, it is their mean.
     places = reached.searchsorted(reached[-1] * np.array([0.5 - 1e-10, 0.5 + 1e-10, 0.9 - 1e-10, 0.9 + 1e-10]))
     a, b, c, d = errors[order[places]].tolist()
-    return SmoothCalibration(vertices, observed, float((errors * weights).sum() / reached[-1]), (a + b) / 2, (c + d) / 2)
+    return SmoothCalibration(
+        vertices, observed, float((errors * weights).sum() / reached[-1]), (a + b) / 2, (c + d) / 2
+    )

@@ -67,7 +67,9 @@ def common_line_p_value(found: Sequence[Departure]) -> float:
     weights, leverage = events / (events + 1), (basis**2).sum(axis=1)
     mean = float(weights @ (1 - leverage))
     overlap = float(((basis.T * weights @ basis) ** 2).sum())
-    variance = 2 * (float(weights**2 @ (1 - 2 * leverage)) + overlap) + float(weights**2 @ ((1 - leverage) ** 2 / events))
+    variance = 2 * (float(weights**2 @ (1 - 2 * leverage)) + overlap) + float(
+        weights**2 @ ((1 - leverage) ** 2 / events)
+    )
     if not min(mean, variance) > 0:
         return math.nan
     return chi_square_tail(2 * mean * float(weights @ z**2) / variance, 2 * mean**2 / variance)

@@ -13,7 +13,7 @@ use crate::prediction::Sample;
 /// A Python class with the named fields of the core's struct of the same name.
 macro_rules! record {
     ($name:ident { $($field:ident: $kind:ty),* }) => {
-        #[pyclass(frozen, get_all, skip_from_py_object, module = "calibrank._core")]
+        #[pyclass(frozen, get_all, module = "calibrank._core")]
         #[derive(Clone)]
         struct $name { $($field: $kind),* }
 
@@ -27,7 +27,13 @@ macro_rules! record {
 
 record!(Ratio { value: f64, variance: f64, degrees: f64, units: f64, row_variance: f64, cluster_size: f64 });
 record!(Coefficient { value: f64, variance: f64, degrees: f64, design_effect: f64 });
-record!(CalibrationLine { intercept: Coefficient, slope: Coefficient, free_intercept: f64, deviance: f64, excess: f64 });
+record!(CalibrationLine {
+    intercept: Coefficient,
+    slope: Coefficient,
+    free_intercept: f64,
+    deviance: f64,
+    excess: f64
+});
 record!(Likelihood { gradient: [f64; 2], information: [f64; 3] });
 record!(Excursion { size: f64, variance: f64, degrees: f64 });
 
@@ -46,7 +52,9 @@ struct Cohort(model::Cohort);
 
 impl Cohort {
     fn rows(&self, start: usize, stop: usize) -> PyResult<Range<usize>> {
-        (start <= stop && stop <= self.0.len()).then_some(start..stop).ok_or_else(|| PyIndexError::new_err((start, stop)))
+        (start <= stop && stop <= self.0.len())
+            .then_some(start..stop)
+            .ok_or_else(|| PyIndexError::new_err((start, stop)))
     }
 }
 

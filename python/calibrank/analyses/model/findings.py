@@ -38,15 +38,24 @@ def undefined_figures(assessment: Assessment) -> Sentences:
     model, order = assessment.summary, assessment.discrimination
     if model.n_clusters is not None and model.n_clusters < MIN_CLUSTERS:
         clusters = wording.count(model.n_clusters, "cluster")
-        yield "too_few_clusters", f"inconclusive: with {clusters} there are no intervals or tests. They need {MIN_CLUSTERS}."
+        yield (
+            "too_few_clusters",
+            f"inconclusive: with {clusters} there are no intervals or tests. They need {MIN_CLUSTERS}.",
+        )
     if not order.positives or not order.negatives:
         which = "every row is an event" if order.positives else "there are no events"
         yield "one_class", f"{which}, so the AUC and the calibration line are undefined."
     elif min(order.positives, order.negatives) == 1:
-        yield "degenerate", f"there is only one {'event' if order.positives == 1 else 'non-event'}, so the AUC has no interval."
+        yield (
+            "degenerate",
+            f"there is only one {'event' if order.positives == 1 else 'non-event'}, so the AUC has no interval.",
+        )
     elif min(order.auc, 1 - order.auc) < 1e-15:
         advice = "Check that the outcome has not leaked into the model."
-        yield "perfect_separation", f"the risks separate the classes perfectly, so there is no calibration slope. {advice}"
+        yield (
+            "perfect_separation",
+            f"the risks separate the classes perfectly, so there is no calibration slope. {advice}",
+        )
     elif math.isnan(model.calibration_slope):
         yield "degenerate", f"{_why_no_slope(assessment)}, so there is no calibration slope."
 
@@ -78,7 +87,9 @@ def _calibration(assessment: Assessment, confidence: float) -> Sentences:
     if assessment.test.level_p_value < alpha and not intercept.low <= 0 <= intercept.high:
         too_low = assessment.line.excess > 0
         rates = f"{wording.number(model.mean_predicted_risk)} predicted, {wording.number(model.event_rate)} observed"
-        where = f"on average ({rates})" if too_low == (model.event_rate > model.mean_predicted_risk) else "between 0 and 1"
+        where = (
+            f"on average ({rates})" if too_low == (model.event_rate > model.mean_predicted_risk) else "between 0 and 1"
+        )
         yield "biased_risk", f"risks are too {'low' if too_low else 'high'} {where}."
     if slope.low > 1 or slope.high < 1:
         fault = "too timid" if slope.low > 1 else "reversed" if slope.high < 0 else "too extreme"

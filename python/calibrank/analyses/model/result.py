@@ -61,6 +61,8 @@ class Drawing:
     in_tenths: bool
     """Whether the bins are tenths of the rows, because most rows share one of those asked for."""
     net_benefit: list[NetBenefit]
+    highest_threshold: float
+    """The limit of the grid from which those were taken."""
     highest_risk: float
     """A round limit to nearly all of the risks."""
 

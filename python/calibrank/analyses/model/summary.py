@@ -74,6 +74,7 @@ def assess(sample: Sample, options: ModelOptions, *, drawn: bool = True) -> Asse
         accuracies = list(show_progress(at_thresholds(cohort, named, cuts, confidence), len(named), "Thresholds"))
     highest = tables.round_limit(usual_risks[1])
     crowded = drawn and any(2 * row.n > n for row in shown_bins) and highest < 1
+    finer = drawn and highest <= _SMALL_RISKS
 
     def interval(coefficient: _core.Coefficient) -> Interval:
         return normal_interval(coefficient.value, coefficient.variance, confidence, degrees=coefficient.degrees)
@@ -115,7 +116,8 @@ def assess(sample: Sample, options: ModelOptions, *, drawn: bool = True) -> Asse
         _drawing=Drawing(
             tables.tenths(cohort, confidence) if crowded else shown_bins,
             crowded,
-            tables.net_benefit_grid(cohort, float_bits, highest) if drawn and highest <= _SMALL_RISKS else grid,
+            tables.net_benefit_grid(cohort, float_bits, highest) if finer else grid,
+            highest if finer else 1.0,
             highest,
         ),
     )

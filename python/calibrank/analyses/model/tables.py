@@ -31,7 +31,7 @@ _PERCENTS = np.arange(1, 100) / 100
 
 
 def bin_edges(bins: Bins, sample: Sample, cohort: Cohort) -> NDArray[np.float64]:
-    """Where bins outnumber rows, each run of empty ones is one bin. No row changes its company, so the ECE is the same."""
+    """Where bins outnumber rows, each run of empty ones is one bin, which leaves the ECE as it is."""
     plenty = max(2 * len(cohort), 100)
     if bins.count <= plenty:
         return bins.edges(sample)

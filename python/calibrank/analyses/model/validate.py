@@ -52,7 +52,9 @@ def validate_model(table: Any, options: ModelOptions) -> ModelValidation:
     wanted += [(weight, "number"), (by, "text"), (None if cluster == by else cluster, "text")]
     roles = {column: role for column, role in wanted if column is not None}
     if len(roles) < sum(column is not None for column, _ in wanted):
-        raise InputError("outcome, prediction, weight, by and cluster must name different columns; only by may be the cluster.")
+        raise InputError(
+            "outcome, prediction, weight, by and cluster must name different columns; only by may be the cluster."
+        )
     columns = source.collect(roles)
     outcomes, labels = read_outcomes(columns[outcome], f"column {outcome!r}", event)
     check_labels(labels, outcomes.name, event)
@@ -60,8 +62,13 @@ def validate_model(table: Any, options: ModelOptions) -> ModelValidation:
     clusters = None if cluster is None else read_clusters(columns[cluster], f"column {cluster!r}")
     groups = None if by is None else read_subgroups(columns[by], by)
     samples = {name: Sample(outcomes, numbers_in(columns, name), weights, clusters, groups) for name in names}
-    if len(options.named_thresholds) * len(names) * (len(names) + len(groups.names if groups else ())) > MAX_THRESHOLD_ROWS:
-        raise InputError(f"Thresholds times models times subgroups exceed {MAX_THRESHOLD_ROWS:,}. Name fewer thresholds.")
+    if (
+        len(options.named_thresholds) * len(names) * (len(names) + len(groups.names if groups else ()))
+        > MAX_THRESHOLD_ROWS
+    ):
+        raise InputError(
+            f"Thresholds times models times subgroups exceed {MAX_THRESHOLD_ROWS:,}. Name fewer thresholds."
+        )
 
     models, findings = {}, []
     for name, sample in show_progress(samples.items(), len(samples), "Models"):

@@ -2,92 +2,167 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from calibrank import _core
 from calibrank.base import wording
+from calibrank.base.results import Estimate, Interval
 from calibrank.report.document import Document, Grid, Plot, Section, grid
-from calibrank.report.pages.phrases import TOOL, level, sample_name, titled, with_interval
+from calibrank.report.pages.model_methods import methods
+from calibrank.report.pages.phrases import level, titled, with_interval
 
 if TYPE_CHECKING:
-    from calibrank.analyses.model.result import ModelSummary, ModelValidation
+    from calibrank.analyses.model.result import ModelComparison, ModelSummary, ModelValidation
+    from calibrank.metrics.paired_risks import DifferenceAtThreshold
 
 
-def _bootstrapped(name: str) -> Callable[[ModelSummary], str]:
-    def cell(model: ModelSummary) -> str:
-        value = getattr(model, name)
-        return with_interval(value, model.bootstrap[name], 3) if model.bootstrap else wording.number(value)
+def _fine(value: float, limits: Interval | Estimate | DifferenceAtThreshold | None = None) -> str:
+    """With three decimals, or as many as it takes to show the small figures of a rare outcome."""
+    size = max(abs(value), abs(limits.low), abs(limits.high)) if limits else abs(value)
+    digits = min(max(1 - math.floor(math.log10(size)), 3), 8) if size > 1e-12 else 3
+    return with_interval(value, limits, digits) if limits else wording.number(value, digits, fixed=True)
 
-    return cell
+
+def _bootstrapped(model: ModelSummary, name: str, value: float) -> str:
+    return _fine(value, model.bootstrap[name] if model.bootstrap else None)
 
 
 _FIGURES: dict[str, Callable[[ModelSummary], str]] = {
     "Rows (events)": lambda m: f"{m.n:,} ({m.n_events:,})",
+    "Clusters": lambda m: "" if m.n_clusters is None else f"{m.n_clusters:,}",
     "AUC": lambda m: with_interval(m.roc_auc, m.roc_auc_interval, 3),
-    "Average precision": _bootstrapped("average_precision"),
-    "Brier score": _bootstrapped("brier_score"),
-    "Event rate": lambda m: wording.number(m.event_rate),
-    "Mean predicted risk": lambda m: wording.number(m.mean_predicted_risk),
+    "AUC within subgroups": lambda m: with_interval(auc.value, auc, 3) if (auc := m.within_subgroups_auc) else "",
+    "Average precision": lambda m: _bootstrapped(m, "average_precision", m.average_precision),
+    "Brier score": lambda m: _bootstrapped(m, "brier_score", m.brier_score),
+    "Event rate": lambda m: _fine(m.event_rate),
+    "Mean predicted risk": lambda m: _fine(m.mean_predicted_risk),
     "Observed / expected": lambda m: with_interval(m.observed_expected_ratio, m.observed_expected_ratio_interval),
-    "Calibration error (ECE)": _bootstrapped("expected_calibration_error"),
-    "ECE expected by chance": lambda m: wording.number(m.ece_noise_floor),
     "Calibration intercept": lambda m: with_interval(m.calibration_intercept, m.calibration_intercept_interval),
     "Calibration slope": lambda m: with_interval(m.calibration_slope, m.calibration_slope_interval),
+    "Calibration test, p": lambda m: wording.p_value(m.calibration_p_value),
+    "Calibration error (ECE)": lambda m: _bootstrapped(m, "expected_calibration_error", m.expected_calibration_error),
+    "ECE expected by chance": lambda m: _fine(m.ece_noise_floor),
+    "ICI (E50, E90)": lambda m: f"{_fine(m.ici)} ({_fine(m.e50)}, {_fine(m.e90)})",
 }
-_BY_SUBGROUP = ["Rows (events)", "AUC", "Brier score", "Observed / expected"]
+_BY_SUBGROUP = ["Rows (events)", "AUC", "Observed / expected", "Calibration slope", "Brier score"]
 _MODELS_PER_TABLE = 3
+# Where net benefit is printed unless thresholds are named, as shares of the highest threshold on the decision curve.
+_PRINTED_THRESHOLDS = (0.05, 0.1, 0.2, 0.5)
 
 
 def validation(result: ModelValidation) -> Document:
-    models, names = result.models, list(result.models)
-    skills = [f"{name} has an AUC of {with_interval(m.roc_auc, m.roc_auc_interval)}" for name, m in models.items()]
-    groups = [names[at : at + _MODELS_PER_TABLE] for at in range(0, len(names), _MODELS_PER_TABLE)]
-    overview = [
-        Grid(["", *group], [[title, *(cell(models[name]) for name in group)] for title, cell in _FIGURES.items()])
-        for group in groups
-    ]
-    figures = {"AUC": "roc_auc", "Average precision": "average_precision", "Brier score": "brier_score", "Rows": "n"}
-    figures |= {"ECE": "expected_calibration_error", "Calibration slope": "calibration_slope"}
+    models, parameters = result.models, result.provenance.parameters
+    shared = [pair for pair in result.comparisons if pair.on_shared_rows]
+    note = f"Brackets hold {level(result.provenance)} intervals."
+    note += f" All but the counts of rows are weighted by {parameters['weight']}." * bool(parameters["weight"])
+    note += " The models score different rows here, so compare them by the sections below." * bool(shared)
+    views = [(f": {pair.first} and {pair.second} on {_both(pair)}", pair.on_shared_rows or {}) for pair in shared]
     return Document(
         titled("Risk model", result.provenance),
-        f"For {result.provenance.parameters['outcome']}, {wording.listing(skills, 3)}. "
+        f"For {parameters['outcome']}, {_headline(result, shared)}. "
         "This is predictive skill only: it does not show that a model is right for the right reasons.",
-        _methods(result),
+        methods(result),
         result.provenance,
         findings=result.findings,
         sections=[
-            Section("Summary", overview, note=f"Brackets hold {level(result.provenance)} intervals."),
-            *_curves(result),
-            *_side_by_side(result),
+            Section("Summary, each model on its own rows" if shared else "Summary", [*_overview(models)], note=note),
+            *_side_by_side(result, bool(shared)),
+            *(section for view in views or [("", models)] for section in _curves(result, *view)),
+            *_subgroups(result),
         ],
         key_figures={
-            sample_name(result.provenance, name): {title: getattr(model, key) for title, key in figures.items()}
+            name: {
+                "AUC": model.roc_auc,
+                "Average precision": model.average_precision,
+                "Brier score": model.brier_score,
+                "Rows": model.n,
+                "ECE": model.expected_calibration_error,
+                "Calibration slope": model.calibration_slope,
+                "Observed over expected": model.observed_expected_ratio,
+                "ICI": model.ici,
+            }
             for name, model in models.items()
         },
     )
 
 
-def _curves(result: ModelValidation) -> Iterator[Section]:
+def _both(pair: ModelComparison) -> str:
+    return f"the {wording.count(pair.n, 'row')} that both score"
+
+
+def _headline(result: ModelValidation, shared: list[ModelComparison]) -> str:
+    if shared:
+        return "; ".join(
+            f"on {_both(pair)}, {pair.first} has an AUC of {with_interval(pair.first_auc.value, pair.first_auc)} and "
+            f"{pair.second} of {with_interval(pair.second_auc.value, pair.second_auc)}"
+            for pair in shared
+        )
+    aucs = [f"{name} has an AUC of {with_interval(m.roc_auc, m.roc_auc_interval)}" for name, m in result.models.items()]
+    return wording.listing(aucs, 3)
+
+
+def _overview(models: Mapping[str, ModelSummary]) -> Iterator[Grid]:
+    for at in range(0, len(models), _MODELS_PER_TABLE):
+        names = list(models)[at : at + _MODELS_PER_TABLE]
+        rows = ([title, *(cell(models[name]) for name in names)] for title, cell in _FIGURES.items())
+        yield Grid(["", *names], [row for row in rows if any(row[1:])])
+
+
+def _side_by_side(result: ModelValidation, in_pairs: bool) -> Iterator[Section]:
+    if not (pairs := result.comparisons):
+        return
+    tests = grid(
+        ["First", "Second", "Rows", "AUC difference", "p" if len(pairs) == 1 else "p (Holm)", "Brier difference"],
+        pairs,
+        lambda pair: [
+            pair.first,
+            pair.second,
+            f"{pair.n:,}",
+            with_interval(pair.difference, pair, 3),
+            wording.p_value(pair.adjusted_p_value),
+            _fine(pair.brier_difference.value, pair.brier_difference),
+        ],
+        n_labels=2,
+    )
+    benefits = grid(
+        ["First", "Second", "Threshold", "Net benefit difference"],
+        [(pair, found) for pair in pairs for found in pair.net_benefit_difference],
+        lambda row: [row[0].first, row[0].second, f"{row[1].threshold:g}", _fine(row[1].value, row[1])],
+        n_labels=2,
+    )
+    aucs = [(name, m.roc_auc, m.roc_auc_interval) for name, m in result.models.items()]
+    if in_pairs:
+        aucs = [
+            (name if len(pairs) == 1 else f"{name} (with {other})", auc.value, Interval(auc.low, auc.high))
+            for pair in pairs
+            for name, other, auc in [
+                (pair.first, pair.second, pair.first_auc),
+                (pair.second, pair.first, pair.second_auc),
+            ]
+        ]
+    caption = f"AUC with its {level(result.provenance)} interval{', on the rows that a pair shares' * in_pairs}."
+    yield Section(
+        "Models side by side",
+        [tests, benefits] if benefits.rows else [tests],
+        [Plot("models", caption, "model.aucs", (aucs,))],
+        note="A difference is first less second, on the rows that both score. A lower Brier score is better.",
+    )
+
+
+def _curves(result: ModelValidation, rows: str, models: Mapping[str, ModelSummary]) -> Iterator[Section]:
     def plot(name: str, caption: str) -> Plot:
-        return Plot(name, caption, f"model.{name}", (result.models,))
+        return Plot(name, caption, f"model.{name}", (models,))
 
     roc = plot("roc", "ROC curve. The diagonal is chance.")
     precision = plot(
         "precision_recall", "Precision against recall. The dotted line is the event rate, which is chance."
     )
-    yield Section("Discrimination", plots=[roc, precision], brief=False)
-    reliability = (
-        f"Observed against predicted risk in each bin, with {level(result.provenance)} intervals, and the rows per bin."
-    )
-    decision = "Net benefit of acting on risks at or above each threshold, against acting on everyone and on no one."
+    yield Section(f"Discrimination{rows}", plots=[roc, precision], brief=False)
     parts = grid(
         ["Model", "Brier score", "Miscalibration", "Discrimination", "Uncertainty"],
-        list(result.models.items()),
-        lambda item: [
-            item[0],
-            *(f"{v:.4f}" for v in (item[1].brier_score, *vars(item[1].brier_decomposition).values())),
-        ],
+        list(models.items()),
+        lambda item: [item[0], *map(_fine, (item[1].brier_score, *vars(item[1].brier_decomposition).values()))],
     )
     bins = [
         grid(
@@ -96,27 +171,67 @@ def _curves(result: ModelValidation) -> Iterator[Section]:
             lambda b: [
                 f"{b.bin_low:.3g} to {b.bin_high:.3g}",
                 f"{b.n:,}",
-                wording.number(b.mean_predicted_risk),
-                with_interval(b.observed_event_rate, b.observed_interval, 3),
+                _fine(b.mean_predicted_risk),
+                _fine(b.observed_event_rate, b.observed_interval),
             ],
             folded=f"The bins of {name}",
         )
-        for name, model in result.models.items()
+        for name, model in models.items()
     ]
-    plots = [plot("reliability", reliability), plot("decision_curve", decision)]
-    yield Section("Calibration and net benefit", [parts, *bins], plots, brief=False)
+    points = "each tenth of the rows" if any(model.drawing.in_tenths for model in models.values()) else "each bin"
+    caption = (
+        f"Observed against predicted risk: the smooth curve, and {points} with its {level(result.provenance)} "
+        "interval. Below, how the risks are spread."
+    )
+    yield Section(f"Calibration{rows}", [parts, *bins], [plot("reliability", caption)], brief=False)
+    caption = "Net benefit of acting on risks at or above each threshold, against acting on everyone and on no one."
+    tables = [table for table in _benefits(models) if table.rows]
+    yield Section(f"Net benefit{rows}", tables, [plot("decision_curve", caption)])
 
 
-def _side_by_side(result: ModelValidation) -> Iterator[Section]:
-    caption = f"AUC with its {level(result.provenance)} interval."
-    if result.comparisons:
-        tests = grid(
-            ["First", "Second", "Rows", "AUC difference", "p"],
-            result.comparisons,
-            lambda c: [c.first, c.second, f"{c.n:,}", with_interval(c.difference, c, 3), wording.p_value(c.p_value)],
-            n_labels=2,
-        )
-        yield Section("Models side by side", [tests], [Plot("models", caption, "model.aucs", (result.models,))])
+def _benefits(models: Mapping[str, ModelSummary]) -> Iterator[Grid]:
+    named = [(name, point) for name, model in models.items() for point in model.at_thresholds]
+    highest = max(model.drawing.highest_threshold for model in models.values())
+    rows = []
+    for name, model in models.items():
+        points = model.net_benefit if named else model.drawing.net_benefit
+        limits: list[Interval | None] = [point.net_benefit_interval for point in model.at_thresholds]
+        if points and not named:
+            nearest = (min(points, key=lambda p: abs(p.threshold - share * highest)) for share in _PRINTED_THRESHOLDS)
+            points = list(dict.fromkeys(nearest))
+        rows += [
+            (name, point, interval) for point, interval in zip(points, limits or [None] * len(points), strict=True)
+        ]
+    yield grid(
+        ["Model", "Threshold", "Net benefit", "Acting on everyone"],
+        sorted(rows, key=lambda row: row[1].threshold),
+        lambda row: [row[0], f"{row[1].threshold:g}", _fine(row[1].model, row[2]), _fine(row[1].treat_all)],
+    )
+    named.sort(key=lambda row: row[1].threshold)
+    yield grid(
+        ["Model", "Threshold", "Sensitivity", "Specificity"],
+        named,
+        lambda row: [
+            row[0],
+            f"{row[1].threshold:g}",
+            _fine(row[1].sensitivity, row[1].sensitivity_interval),
+            _fine(row[1].specificity, row[1].specificity_interval),
+        ],
+    )
+    yield grid(
+        ["Model", "Threshold", "Positive predictive value", "Negative predictive value"],
+        named,
+        lambda row: [
+            row[0],
+            f"{row[1].threshold:g}",
+            _fine(row[1].ppv, row[1].ppv_interval),
+            _fine(row[1].npv, row[1].npv_interval),
+        ],
+    )
+
+
+def _subgroups(result: ModelValidation) -> Iterator[Section]:
+    caption = f"Each subgroup and all rows, with {level(result.provenance)} intervals. Dotted lines mark chance and 1."
     for number, (name, model) in enumerate(result.models.items(), 1):
         if model.subgroups:
             rows = grid(
@@ -124,35 +239,8 @@ def _side_by_side(result: ModelValidation) -> Iterator[Section]:
                 list(model.subgroups.items()),
                 lambda item: [item[0], *(_FIGURES[title](item[1]) for title in _BY_SUBGROUP)],
             )
-            plot = Plot(f"subgroups_{number}", caption, "model.aucs", (model.subgroups,))
-            yield Section(f"{name} by subgroup", [rows], [plot])
-
-
-def _methods(result: ModelValidation) -> str:
-    parameters, first = result.provenance.parameters, next(iter(result.models.values()))
-    spacing = (
-        "given"
-        if isinstance(parameters["n_bins"], list)
-        else "equal-width"
-        if parameters["strategy"] == "uniform"
-        else "quantile"
-    )
-    sentences = [
-        f"Predicted risks ({wording.listing(list(result.models), 20)}) were evaluated against {parameters['outcome']} "
-        f"with {TOOL}, using complete cases for each model.",
-        f"Discrimination was measured by the area under the ROC curve, with {level(result.provenance)} DeLong "
-        "intervals, and by average precision.",
-        "The calibration intercept (slope fixed at 1) and slope are from unpenalised logistic fits on the logit "
-        f"of the risk, kept {_core.LOGIT_CLIP:g} from 0 and 1, with Wald intervals.",
-        f"The expected calibration error used {len(first.bins)} {spacing} bins and was compared with its expectation "
-        "under perfect calibration.",
-        "The Brier score was decomposed by isotonic regression (CORP), and utility was measured as net benefit.",
-    ]
-    if result.comparisons:
-        sentences.append("AUCs were compared with two-sided paired DeLong tests, not adjusted for multiplicity.")
-    if parameters["n_resamples"]:
-        sentences.append(
-            "Intervals for average precision, Brier score and calibration error are percentile intervals from "
-            f"{parameters['n_resamples']:,} bootstrap resamples (seed {result.provenance.seed})."
-        )
-    return " ".join(sentences)
+            p_value = wording.p_value(math.nan if model.subgroups_p_value is None else model.subgroups_p_value)
+            plot = Plot(f"subgroups_{number}", caption, "model.forest", (model,))
+            yield Section(
+                f"{name} by subgroup", [rows], [plot], note=f"Test of a common calibration line, p: {p_value}."
+            )

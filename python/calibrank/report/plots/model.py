@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from calibrank.base import wording
+from calibrank.base.results import Interval
 from calibrank.report.plots.canvas import (
     BLUE,
     GREY,
@@ -23,12 +23,15 @@ from calibrank.report.plots.canvas import (
 )
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from calibrank.analyses.model.result import ModelSummary
+    from calibrank.analyses.model.result import Bin, ModelSummary
 
 _UNIT_SQUARE: dict[str, Any] = {"xlim": (0, 1), "ylim": (0, 1)}
 _MOST_BINS = 200
+_MOST_MARKS = 20
+_RATIOS, _SLOPES = (1 / 32, 32), (-2, 4)
 
 
 def _series(models: Mapping[str, ModelSummary]) -> Iterator[tuple[str, ModelSummary, dict[str, Any], str]]:
@@ -50,7 +53,8 @@ def precision_recall(figure: Figure, models: Mapping[str, ModelSummary]) -> None
     axes, entries = figure.subplots(), []
     for name, model, style, _ in _series(models):
         # Steps, since precision does not change linearly between thresholds.
-        precision = np.r_[model.curves.precision[1:2], model.curves.precision[1:]]
+        precision = model.curves.precision.copy()
+        precision[0] = precision[:2][-1]
         line = axes.plot(model.curves.recall, precision, drawstyle="steps-pre", clip_on=False, **style)[0]
         entries.append((line, f"{name} (AP {wording.number(model.average_precision)})"))
     axes.axhline(next(iter(models.values())).event_rate, **GUIDE)
@@ -65,45 +69,101 @@ def precision_recall(figure: Figure, models: Mapping[str, ModelSummary]) -> None
 def reliability(figure: Figure, models: Mapping[str, ModelSummary]) -> None:
     figure.set_figheight(3.8)
     (axes, below), entries = figure.subplots(2, 1, sharex=True, height_ratios=[4, 1]), []
-    reach = 0.0
+    right = top = 0.0
     for name, model, style, marker in _series(models):
-        bins = [b for b in model.bins if b.n]
-        bins = bins[:: -(-len(bins) // _MOST_BINS)]
-        risks, rates = [b.mean_predicted_risk for b in bins], [b.observed_event_rate for b in bins]
-        lows, highs = [b.observed_interval.low for b in bins], [b.observed_interval.high for b in bins]
+        smooth, bins = model.smooth_curve, [b for b in model.drawing.bins if b.n]
+        points = bins[:: len(bins) // _MOST_BINS + 1]
+        risks, rates = [b.mean_predicted_risk for b in points], [b.observed_event_rate for b in points]
+        lows, highs = [b.observed_interval.low for b in points], [b.observed_interval.high for b in points]
         axes.vlines(risks, lows, highs, color=style["color"], linewidth=0.9, alpha=0.6)
-        line = axes.plot(risks, rates, marker=marker, markersize=4, linewidth=1.2, clip_on=False, **style)[0]
-        entries.append((line, f"{name} (ECE {wording.number(model.expected_calibration_error)})"))
-        steps = model.bins[:: -(-len(model.bins) // _MOST_BINS)]
-        edges = [*(b.bin_low for b in steps), model.bins[-1].bin_high]
-        below.stairs([b.n for b in steps], edges, fill=len(models) == 1, alpha=0.45 if len(models) == 1 else 1, **style)
-        reach = max(reach, *risks, *rates)
+        dots = axes.plot(risks, rates, marker, markersize=4, clip_on=False, color=style["color"])[0]
+        line = axes.plot(smooth.predicted_risk, smooth.observed_event_rate, **style)[0]
+        entries.append(((line, dots), f"{name} (ICI {wording.number(model.ici)})"))
+        if bins:
+            _spread(below, model.drawing.bins, fill=len(models) == 1, alpha=0.45 if len(models) == 1 else 1, **style)
+        right, top = max([right, *risks, *smooth.predicted_risk]), max([top, *rates, *smooth.observed_event_rate])
     axes.plot([0, 1], [0, 1], **GUIDE)
     # For a rare outcome, the unit square would be mostly empty.
-    limit = 1 if reach > 0.4 or not reach else 1.25 * reach
-    axes.set(ylabel="Observed event rate", xlim=(0, limit), ylim=(0, limit))
-    below.set(xlabel="Predicted risk", ylabel="Rows")
-    below.yaxis.set(major_locator=MaxNLocator(2, integer=True), major_formatter=EngFormatter(sep=""))
+    right, top = (1 if reach > 0.6 or not reach else 1.15 * reach for reach in (right, max(right, top)))
+    axes.set(ylabel="Observed event rate", xlim=(0, right), ylim=(0, top))
+    below.set(xlabel="Predicted risk", ylabel="Rows", yticks=[])
     legend(axes, entries, loc="best")
 
 
+def _spread(axes: Axes, bins: Sequence[Bin], **style: Any) -> None:
+    """A histogram whose areas are shares of the rows, since bins differ in width."""
+    edges, below = np.array([bins[0].bin_low, *(b.bin_high for b in bins)]), np.cumsum([0, *(b.n for b in bins)])
+    kept = np.unique(np.linspace(0, len(bins), _MOST_BINS).round().astype(int))
+    widths = np.diff(edges[kept])
+    # A bin of tied risks may have no width.
+    axes.stairs(np.diff(below[kept]) / below[-1] / np.where(widths > 0, widths, np.inf), edges[kept], **style)
+
+
 def decision_curve(figure: Figure, models: Mapping[str, ModelSummary]) -> None:
-    figure.set_figheight(3.8)
     axes, entries, first = figure.subplots(), [], next(iter(models.values()))
-    thresholds = [point.threshold for point in first.net_benefit]
-    for name, model, style, _ in _series(models):
-        entries.append((axes.plot(thresholds, [point.model for point in model.net_benefit], **style)[0], name))
-    everyone = axes.plot(thresholds, [point.treat_all for point in first.net_benefit], color=GREY, linewidth=1.1)[0]
+    named = [point.threshold for point in first.at_thresholds]
+    right = min(max([*(model.drawing.highest_risk for model in models.values()), *(1.1 * at for at in named)]), 1)
+    for name, model, style, marker in _series(models):
+        points = model.drawing.net_benefit
+        entries.append((axes.plot([p.threshold for p in points], [p.model for p in points], **style)[0], name))
+        if 0 < len(named) <= _MOST_MARKS:
+            axes.plot(named, [point.net_benefit for point in model.at_thresholds], marker, color=style["color"])
+    points = sorted([*first.drawing.net_benefit, *first.net_benefit], key=lambda point: point.threshold)
+    thresholds, benefits = [0, *(p.threshold for p in points)], [first.event_rate, *(p.treat_all for p in points)]
+    everyone = axes.plot(thresholds, benefits, color=GREY, linewidth=1.1)[0]
     no_one = axes.axhline(0, color=INK, linewidth=0.9, linestyle=":")
     best = first.event_rate or 1
-    axes.set(xlim=(0, 1), ylim=(-0.12 * best, 1.06 * best), xlabel="Risk threshold", ylabel="Net benefit")
+    marked = [point.net_benefit for model in models.values() for point in model.at_thresholds[:_MOST_MARKS]]
+    bottom = min([-0.12 * best, *(1.1 * benefit for benefit in marked if len(named) <= _MOST_MARKS)])
+    axes.set(xlim=(0, right), ylim=(bottom, 1.06 * best), xlabel="Risk threshold", ylabel="Net benefit")
     legend(axes, [*entries, (everyone, "Act on everyone"), (no_one, "Act on no one")], loc="upper right")
 
 
-def aucs(figure: Figure, models: Mapping[str, ModelSummary]) -> None:
-    shown = list(models.items())[:MOST_ROWS]
-    axes = row_axes(figure, [label(name) for name, _ in shown], len(models))
-    for row, (_, model) in enumerate(shown):
-        point_with_interval(axes, row, model.roc_auc, model.roc_auc_interval, BLUE)
+def aucs(figure: Figure, rows: Sequence[tuple[str, float, Interval]]) -> None:
+    axes = row_axes(figure, [label(name) for name, _, _ in rows[:MOST_ROWS]], len(rows))
+    for row, (_, value, interval) in enumerate(rows[:MOST_ROWS]):
+        point_with_interval(axes, row, value, interval, BLUE)
+    _auc_axis(axes)
+
+
+def _auc_axis(axes: Axes) -> None:
     axes.axvline(0.5, **GUIDE)
     axes.set(xlim=(max(min(axes.get_xlim()[0], 0.45), 0), 1), xlabel="AUC")
+
+
+def forest(figure: Figure, whole: ModelSummary) -> None:
+    subgroups = list((whole.subgroups or {}).items())
+    shown = [*subgroups[:MOST_ROWS], ("All rows", whole)]
+    figure.set_size_inches(8.6, 0.9 + 0.26 * len(shown))
+    panels = auc, ratio, slope = figure.subplots(1, 3, sharey=True)
+    for row, (_, model) in enumerate(shown):
+        style = (INK, "D") if model is whole else (BLUE, "o")
+        point_with_interval(auc, row, model.roc_auc, model.roc_auc_interval, *style)
+        _within(ratio, row, model.observed_expected_ratio, model.observed_expected_ratio_interval, _RATIOS, style)
+        _within(slope, row, model.calibration_slope, model.calibration_slope_interval, _SLOPES, style)
+    _auc_axis(auc)
+    ratio.set_xscale("log", base=2)
+    for axes, title in [(ratio, "Observed / expected"), (slope, "Calibration slope")]:
+        axes.axvline(1, **GUIDE)
+        axes.set_xlabel(title)
+    low, high = ratio.get_xlim()
+    ratio.set_xlim(min(low, 0.48), max(high, 2.1))
+    ratio.xaxis.set_major_formatter("{x:g}")
+    auc.set_yticks(range(len(shown)), [label(name) for name, _ in shown])
+    auc.set_ylim(len(shown) - 0.4, -0.6)
+    for axes in panels:
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        axes.grid(axis="y", color="#E4E8EB", linewidth=0.6)
+        axes.set_axisbelow(True)
+    if len(subgroups) > MOST_ROWS:
+        slope.set_title(f"First {MOST_ROWS} of {len(subgroups):,}", loc="right", fontsize=8, color=GREY)
+
+
+def _within(
+    axes: Axes, row: int, value: float, interval: Interval, limits: tuple[float, float], style: tuple[str, str]
+) -> None:
+    """Cut off at the limits, so that one tiny subgroup does not squeeze the others. An arrow marks a value beyond."""
+    shown, low, high = np.clip([value, interval.low, interval.high], *limits).tolist()
+    marker = "<" if value < shown else ">" if value > shown else style[1]
+    point_with_interval(axes, row, shown, Interval(low, high), style[0], marker)

@@ -59,7 +59,8 @@ impl Cohort {
 
     fn of<const N: usize>(records: &[[i64; N]]) -> Result<Self> {
         let len = records.partition_point(|record| record[0] != LEFT_OUT);
-        let (mut risks, mut logits, mut outcomes) = (Scratch::zeroed(len)?, Scratch::zeroed(len)?, Scratch::zeroed(len)?);
+        let (mut risks, mut logits, mut outcomes) =
+            (Scratch::zeroed(len)?, Scratch::zeroed(len)?, Scratch::zeroed(len)?);
         let spans = risks.chunks_mut(SPAN).zip(logits.chunks_mut(SPAN)).zip(outcomes.chunks_mut(SPAN));
         parallel::map(spans.zip(records.chunks(SPAN)), len, |(((risks, logits), outcomes), records)| {
             vectorized!({

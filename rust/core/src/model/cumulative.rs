@@ -27,7 +27,8 @@ pub fn largest_excursion(cohort: &Cohort, intercept: f64) -> Result<Excursion> {
             for ((risk, next), gap) in steps.zip(&terms.gaps) {
                 sum += gap;
                 if risk != next {
-                    (lowest, highest) = (if sum < lowest { sum } else { lowest }, if sum > highest { sum } else { highest });
+                    (lowest, highest) =
+                        (if sum < lowest { sum } else { lowest }, if sum > highest { sum } else { highest });
                 }
             }
             information += crate::simd::sum_pairs(&risks[rows], &terms.variances, |_, variance| variance);

@@ -47,14 +47,14 @@ pub(super) fn ln(x: f64) -> f64 {
     exponent * LN_2 + s * polynomial(&SERIES, s * s)
 }
 
-/// The even and the odd terms are summed apart, which halves the chain of dependent operations.
+/// By Horner's rule. With two interleaved chains the compiler pairs those, and leaves the loop over rows scalar.
 #[inline(always)]
 fn polynomial<const N: usize>(terms: &[f64; N], x: f64) -> f64 {
-    let (square, mut even, mut odd) = (x * x, terms[N - 2], terms[N - 1]);
-    for pair in 2..=N / 2 {
-        (even, odd) = (even * square + terms[N - 2 * pair], odd * square + terms[N - 2 * pair + 1]);
+    let mut sum = terms[N - 1];
+    for power in 1..N {
+        sum = sum * x + terms[N - 1 - power];
     }
-    even + odd * x
+    sum
 }
 
 #[cfg(test)]

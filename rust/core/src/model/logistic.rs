@@ -51,7 +51,8 @@ pub struct Likelihood {
 
 pub fn calibration_line(cohort: &Cohort) -> Result<CalibrationLine> {
     let (outcomes, logits) = (&cohort.outcomes[cohort.interior.clone()], &cohort.logits[cohort.interior.clone()]);
-    let extent = |class: u8| Some((logits[memchr::memchr(class, outcomes)?], logits[memchr::memrchr(class, outcomes)?]));
+    let extent =
+        |class: u8| Some((logits[memchr::memchr(class, outcomes)?], logits[memchr::memrchr(class, outcomes)?]));
     let ideal = likelihood(cohort, IDEAL);
     let mut fit = CalibrationLine {
         intercept: NO_FIT,
@@ -166,9 +167,14 @@ impl Terms {
         let (logits, outcomes) = (&cohort.logits[rows.clone()], &cohort.outcomes[rows.clone()]);
         let (weights, Self { gaps, variances, likelihoods }) = (cohort.weights(rows), self);
         vectorized!([line] {
-            // Two short loops keep more rows in flight than one long one would.
+            // Several short loops keep more rows in flight than one long one would.
             for (odds, &logit) in variances.iter_mut().zip(logits) {
                 *odds = exp(-(line[0] + line[1] * logit).abs());
+            }
+            if LIKELIHOODS {
+                for (likelihood, &odds) in likelihoods.iter_mut().zip(&variances[..logits.len()]) {
+                    *likelihood = ln(1.0 + odds);
+                }
             }
             let outputs = gaps.iter_mut().zip(variances.iter_mut()).zip(likelihoods.iter_mut());
             for (((gap, variance), likelihood), ((&logit, &outcome), &weight)) in
@@ -179,7 +185,7 @@ impl Terms {
                 *gap = weight * sign * likelier * if margin > 0.0 { odds } else { 1.0 };
                 *variance = weight * odds * likelier * likelier;
                 if LIKELIHOODS {
-                    *likelihood = weight * (if margin > 0.0 { 0.0 } else { margin } - ln(1.0 + odds));
+                    *likelihood = weight * (if margin > 0.0 { 0.0 } else { margin } - *likelihood);
                 }
             }
         });

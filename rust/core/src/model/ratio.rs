@@ -6,7 +6,11 @@
 
 use std::ops::Range;
 
-use crate::{memory, parallel};
+use crate::simd::prefetch;
+use crate::{Scratch, memory, parallel};
+
+/// How many rows ahead a cluster's sums are asked for, since there may be too many for the cache.
+const AHEAD: usize = 32;
 
 pub struct Clusters {
     /// Each row's cluster, from 0 in order of appearance, so that nearby rows use nearby sums.
@@ -28,18 +32,21 @@ impl Clusters {
     }
 
     /// Both sums in each cluster, or at least in each that these rows belong to.
-    fn sums(&self, rows: Range<usize>, terms: impl Fn(usize) -> [f64; 2]) -> Vec<[f64; 2]> {
+    fn sums(&self, rows: Range<usize>, terms: impl Fn(usize) -> [f64; 2]) -> Scratch<[f64; 2]> {
         if 32 * rows.len() < self.count {
             let mut rows = memory::collected(rows);
             rows.sort_unstable_by_key(|&row| self.codes[row]);
             let same = rows.chunk_by(|&a, &b| self.codes[a] == self.codes[b]);
-            return memory::collected(same.map(|rows| rows.iter().fold([0.0; 2], |sums, &row| add(sums, terms(row)))));
+            return memory::collected(same.map(|rows| rows.iter().fold([0.0; 2], |sums, &row| add(sums, terms(row)))))
+                .into();
         }
-        let mut sums = memory::zeroed::<[f64; 2]>(self.count);
+        let mut table = Scratch::zeroed(self.count).unwrap_or_else(|_| memory::out_of_memory(16 * self.count));
+        let sums: &mut [[f64; 2]] = &mut table;
         for (row, &code) in rows.clone().zip(&self.codes[rows]) {
+            self.codes.get(row + AHEAD).inspect(|&&ahead| prefetch(sums.as_ptr().wrapping_add(ahead as usize)));
             sums[code as usize] = add(sums[code as usize], terms(row));
         }
-        sums
+        table
     }
 }
 
@@ -66,15 +73,16 @@ pub fn ratio(rows: Range<usize>, clusters: Option<&Clusters>, terms: impl Fn(usi
         [above, below, below * below]
     });
     let value = numerator / denominator;
+    let residual = |[above, below]: [f64; 2]| above - value * below;
     let moments = |[above, below]: [f64; 2]| {
-        let (residual, rest) = (above - value * below, denominator - below);
+        let (residual, rest) = (residual([above, below]), denominator - below);
         let shift = if rest > 1e-9 * denominator { residual / rest } else { f64::NAN };
         let used = f64::from(u8::from((above != 0.0) | (below != 0.0)));
         [shift.powi(2), shift.powi(4), below * below, used, residual * residual]
     };
     let ([squares, fourths, unit_squares, units, _], residuals) = if let Some(clusters) = clusters {
-        let sums = clusters.sums(rows.clone(), &terms);
-        let [residuals] = total(rows, |row| [moments(terms(row))[4]]);
+        let sums = &*clusters.sums(rows.clone(), &terms);
+        let [residuals] = total(rows, |row| [residual(terms(row)).powi(2)]);
         (total(0..sums.len(), |cluster| moments(sums[cluster])), residuals)
     } else {
         let all = total(rows, |row| moments(terms(row)));

@@ -36,20 +36,24 @@ where
         counts
     });
 
-    let mut out = Scratch::zeroed(len)?;
+    let mut out = Scratch::<[i64; N]>::zeroed(len)?;
     let sizes = (0..n_buckets).flat_map(|bucket| counts.iter().map(move |counts| counts[bucket]));
     let mut places: Vec<Vec<_>> = counts.iter().map(|_| Vec::new()).collect();
     for (index, run) in split(&mut out, sizes).enumerate() {
         places[index % counts.len()].push(run.iter_mut());
     }
-    parallel::map(records.chunks(span).zip(buckets.chunks(span)).zip(places), len, |((records, buckets), mut places)| {
-        for (record, &bucket) in records.iter().zip(buckets) {
-            if let Some(place) = places[usize::from(bucket)].next() {
-                crate::simd::prefetch(std::ptr::from_ref(place).wrapping_add(8));
-                *place = *record;
+    parallel::map(
+        records.chunks(span).zip(buckets.chunks(span)).zip(places),
+        len,
+        |((records, buckets), mut places)| {
+            for (record, &bucket) in records.iter().zip(buckets) {
+                if let Some(place) = places[usize::from(bucket)].next() {
+                    crate::simd::prefetch(std::ptr::from_ref(place).wrapping_add(8));
+                    *place = *record;
+                }
             }
-        }
-    });
+        },
+    );
     let sizes = (0..n_buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
     parallel::map(split(&mut out, sizes), len, |bucket| bucket.sort_unstable_by_key(|record| record[0]));
     Ok(out)
