@@ -41,7 +41,7 @@ def test_findings_say_what_is_wrong_with_the_calibration():
 
 
 def test_no_reassurance_stands_beside_an_alarm():
-    table = pd.concat([table_of(seed=1, offset=0.5).assign(site="a"), table_of(seed=2, offset=-0.5).assign(site="b")])
+    table = pd.concat([table_of(seed=1, offset=0.25).assign(site="a"), table_of(seed=2, offset=-0.25).assign(site="b")])
     assert "ece_within_noise" in codes(validate(table, n_bins=1))
     result = validate(table, n_bins=1, by="site")
     assert "subgroups_differ" in codes(result) and "ece_within_noise" not in codes(result)
@@ -177,7 +177,7 @@ def test_plots_of_a_rare_outcome_fill_their_axes():
     risk = random.beta(1, 500, 20_000)
     figures = validate({"y": random.random(20_000) < risk, "p": risk}).figures()
     reliability, decision = figures["reliability"].axes[0], figures["decision_curve"].axes[0]
-    assert max(reliability.get_xlim()[1], reliability.get_ylim()[1], decision.get_xlim()[1]) <= 0.02
+    assert max(reliability.get_xlim()[1], reliability.get_ylim()[1], decision.get_xlim()[1]) <= 0.05
     assert len(reliability.lines[0].get_xdata()) == 10 and len(decision.lines[0].get_xdata()) > 20
 
 

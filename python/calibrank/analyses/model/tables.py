@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from calibrank.analyses.model.result import Bin, Curves, SmoothCurve
-from calibrank.analyses.model.small_cells import MIN_ROWS, merged, thinned
+from calibrank.analyses.model.small_cells import merged, thinned
 from calibrank.metrics.bins import Bins, rounded_to_type
 from calibrank.metrics.intervals import ratio
 from calibrank.metrics.risk_ranges import Ranges
@@ -65,17 +65,20 @@ def shown_bins(bins: Ranges, edges: Sequence[float], confidence: float) -> list[
     ]
 
 
+def _even_cuts(cohort: Cohort, parts: int, *, balanced: bool = False) -> list[int]:
+    cuts = cohort.even_cuts(parts, balanced)
+    return [cuts[at] for at in thinned(cuts, len(cohort))]
+
+
 def tenths(cohort: Cohort, confidence: float) -> list[Bin]:
     """Bins of equal weight. An edge lies halfway between two bins' mean risks, so that it is no row's own risk."""
-    cuts = cohort.even_cuts(10, False)
-    ranges = Ranges(cohort, [cuts[at] for at in thinned(cuts, len(cohort))])
+    ranges = Ranges(cohort, _even_cuts(cohort, 10))
     means = ranges.sums.risk / ranges.weight
     return shown_bins(ranges, [0.0, *((means[1:] + means[:-1]) / 2).tolist(), 1.0], confidence)
 
 
 def curves(cohort: Cohort) -> Curves:
-    cuts = cohort.even_cuts(_CURVE_STEPS, True)
-    sums = cohort.sums([cuts[at] for at in thinned(cuts, len(cohort))])
+    sums = cohort.sums(_even_cuts(cohort, _CURVE_STEPS, balanced=True))
     hits, false_alarms = np.zeros((2, len(sums.events) + 1))
     sums.events[::-1].cumsum(out=hits[1:])
     sums.non_events[::-1].cumsum(out=false_alarms[1:])
@@ -83,12 +86,13 @@ def curves(cohort: Cohort) -> Curves:
         return Curves(false_alarms / false_alarms[-1], hits / hits[-1], hits / (hits + false_alarms))
 
 
-def usual_risks(cohort: Cohort) -> tuple[float, float]:
-    """The mean risk of the lowest few rows and of the highest few, which is as far as a curve is drawn."""
-    n = len(cohort)
-    few = min(max(MIN_ROWS, n // 100), n)
-    ends = Ranges(cohort, [0, few]), Ranges(cohort, [n - few, n])
-    low, high = (float(end.sums.risk[0] / end.weight[0]) for end in ends)
+def usual_risks(cohort: Cohort, rarer_rows: int) -> tuple[float, float]:
+    """The mean risk of the lowest rows and of the highest, which is as far as a curve is drawn. The fewer the events,
+    the more rows it takes for the ends to be more than noise."""
+    cuts = _even_cuts(cohort, min(max(rarer_rows // 5, 10), 200)) or [0, len(cohort)]
+    low, high = (
+        float(end.risk[0] / (end.events + end.non_events)[0]) for end in map(cohort.sums, (cuts[:2], cuts[-2:]))
+    )
     return low, high
 
 

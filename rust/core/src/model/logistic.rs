@@ -86,7 +86,7 @@ fn maximise(cohort: &Cohort, mut line: [f64; 2], mut here: Likelihood, sloped: b
             return None;
         }
         // The gain is twice the log-likelihood still to be had: the square of the step in standard errors.
-        if size < 1e-8 || (step[0] * g0 + step[1] * g1 < 1e-14 && size < 1e-3 * reach) {
+        if size < 1e-8 || step[0] * g0 + step[1] * g1 < 1e-14 {
             return Some(([line[0] + step[0], line[1] + step[1]], here));
         }
         // Where the likelihood is nearly flat, a full step would leap to where every risk rounds to 0 or 1.
