@@ -107,6 +107,10 @@ class Cohort:
         """Whether the weights differ."""
 
     @property
+    def simple(self) -> bool:
+        """Whether the rows are independent and count alike."""
+
+    @property
     def n_clusters(self) -> int | None:
         """None if no two rows share one."""
 

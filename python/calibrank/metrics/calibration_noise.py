@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -22,10 +21,9 @@ class Noise(NamedTuple):
 
 def calibration_noise(bins: Ranges) -> Noise:
     cohort, mean, spread = bins.cohort, 0.0, 0.0
-    simple = not cohort.weighted and cohort.n_clusters is None
-    variances: Sequence[float] = bins.sums.variance.tolist() if simple else _design_variances(bins)
+    variances = bins.sums.variance.tolist() if cohort.simple else _design_variances(bins)
     for at, variance in enumerate(variances):
-        if simple and 0 < variance < _NORMAL_VARIANCE:
+        if cohort.simple and 0 < variance < _NORMAL_VARIANCE:
             gap = cohort.expected_gap(bins.cuts[at], bins.cuts[at + 1])
         else:
             # A count that is nearly always 0 is far from normal: its mean gap is twice its mean.

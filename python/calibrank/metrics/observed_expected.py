@@ -20,8 +20,7 @@ def observed_expected_interval(whole: Ranges, confidence: float) -> Interval:
         return NO_INTERVAL
     ratio, rarer = cohort.observed_over_expected(), events if events.weight <= non_events.weight else non_events
     if rarer.weight:
-        simple = not cohort.weighted and cohort.n_clusters is None
-        variance, degrees = (ratio.row_variance, math.inf) if simple else (ratio.variance, ratio.degrees)
+        variance, degrees = (ratio.row_variance, math.inf) if cohort.simple else (ratio.variance, ratio.degrees)
         variance *= (expected / rarer.weight) ** 2
         logs = normal_interval(0.0, variance, confidence, (-700.0, 700.0), degrees)
         if math.isnan(logs.low):

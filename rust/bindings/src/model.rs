@@ -75,6 +75,11 @@ impl Cohort {
     }
 
     #[getter]
+    fn simple(&self) -> bool {
+        self.0.is_simple()
+    }
+
+    #[getter]
     fn n_clusters(&self) -> Option<usize> {
         self.0.clusters.as_ref().map(|clusters| clusters.count)
     }

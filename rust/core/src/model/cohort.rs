@@ -91,7 +91,7 @@ impl Cohort {
     }
 
     /// Whether the rows are independent and count alike.
-    pub(super) fn is_simple(&self) -> bool {
+    pub fn is_simple(&self) -> bool {
         self.weights.is_none() && self.clusters.is_none()
     }
 
