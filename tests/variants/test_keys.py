@@ -119,3 +119,41 @@ def test_clinvars_words():
         "practice_guideline",
     ]
     assert list(map(clinvar.stars, reviews)) == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_sieve_drops_just_the_whole_rows_of_other_variants(seed):
+    random, n = np.random.default_rng(seed), 6000
+    separator, ending, order = (
+        "\t,;|"[seed % 4],
+        ["\n", "\r\n"][seed % 3 == 0],
+        random.permutation(6) if seed > 5 else np.arange(6),
+    )
+
+    def mostly(usual, *odd):
+        return np.where(random.random(n) < 0.01, random.choice(odd, n), usual)
+
+    start = random.choice([990, 99_999_500, 199_999_500])
+    columns = [
+        mostly(np.repeat(["chr1", "chr2"], n // 2), "chrX", "1", "#chr1", "."),
+        mostly((start + np.arange(n) // 3 % 1000).astype(str), "1e3", ".", "12a", "0995"),
+        mostly(random.choice(list("AC"), n), "a", "AC", "R", "-"),
+        mostly(random.choice(list("CGT"), n), "g", "ACC", "*", ""),
+        mostly("rs1", "#s1", f"r{separator}1", "x" * 70),
+        mostly("0.5", "", "y" * 200, separator),
+    ]
+    lines = [separator.join(row) + ending for row in zip(*(columns[at] for at in order), strict=True)]
+    keyed = texts(columns[0], np.char.replace(columns[1], "12a", "."), *columns[2:4])
+    keys, chosen = variant_keys(keyed).to_list(), np.flatnonzero(random.random(n) < 0.05).astype(np.uint32)
+    truth = {keys[row] for row in chosen} | {None}
+    index = _core.VariantIndex.of(_core.variant_keys([column.take(chosen) for column in keyed]))[1]
+    kept = [key in truth or line.count(separator) != 5 or line[0] == "#" for key, line in zip(keys, lines, strict=True)]
+
+    text = "".join(lines).removesuffix(ending * (seed % 2))
+    sifted = index.sift(np.frombuffer(text.encode(), np.uint8), [np.argsort(order)[:4].tolist()], ord(separator), 6)
+    assert sifted.lines.tobytes().decode().splitlines() == [line.removesuffix(ending) for line in np.array(lines)[kept]]
+    assert sifted.n_dropped == n - sum(kept)
+    dropped = index.find([column.take(np.flatnonzero(np.logical_not(kept)).astype(np.uint32)) for column in keyed])
+    assert set(sifted.near_misses[0].other_alleles) == set(dropped.other_alleles)
+    assert set(sifted.near_misses[0].other_bases) == set(dropped.other_bases)
+    assert index.sift(np.frombuffer(f'{text}"'.encode(), np.uint8), [[0, 1, 2, 3]], ord(separator), 6) is None

@@ -71,4 +71,4 @@ def read_reference(
 
 def _tally(name: str, direction: Direction, columns: Mapping[str, Any]) -> Tally:
     values = best_scores(columns[name], name, direction).to_numpy()
-    return Tally.of(np.abs(values) if direction.absolute else values)
+    return Tally.of(np.abs(values) if direction.absolute else values + 0.0)

@@ -45,7 +45,8 @@ def evidence_thresholds(table: Any, options: EvidenceOptions) -> EvidenceThresho
     join = join_truth(source, [score], options)
     rows = join.collect()
     is_true, values = rows.is_true, rows.scores[score].to_numpy()
-    values = np.abs(values) if direction.absolute else values
+    # Adding 0 makes one score of -0.0 and 0.0.
+    values = np.abs(values) if direction.absolute else values + 0.0
     benign, pathogenic = (values[rows & ~np.isnan(values)] for rows in (~is_true, is_true))
     if not len(benign) or not len(pathogenic):
         raise InputError(

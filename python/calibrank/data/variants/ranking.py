@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,12 +88,19 @@ def as_variant_ranking(
 def _may_be_variants(table: Source, *controls: Any) -> bool:
     """Told from names alone, so that a ranking of genes pays nothing and no pipe is read twice."""
     items = [item for given in controls for item in (given[:3] if isinstance(given, list | tuple) else [given])]
-    paths = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
-    if any(".vcf" in path.suffixes for path in paths):
+    paths = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+    if any(".vcf" in path for path in paths):
         return True
-    if not usual_builds(table.names) and not any("variant" in name.casefold() for name in table.names):
-        return False
-    return not any(str(path) == "-" or os.path.exists(path) > os.path.isfile(path) for path in paths)  # noqa: PTH110, PTH113
+    return _names_variants(tuple(table.names)) and not any(map(_is_stream, paths))
+
+
+@lru_cache(maxsize=16)
+def _names_variants(names: tuple[str, ...]) -> bool:
+    return bool(usual_builds(names)) or any("variant" in name.casefold() for name in names)
+
+
+def _is_stream(path: str) -> bool:
+    return path == "-" or (os.path.exists(path) and not _is_file(path))  # noqa: PTH110
 
 
 def _controls(given: Any, wanted: int, min_stars: int) -> GeneSet:

@@ -15,10 +15,7 @@ if TYPE_CHECKING:
 
 _STRENGTHS = {1: "supporting", 2: "moderate", 3: "moderate to strong", 4: "strong", 8: "very strong"}
 _CRITERIA = {"pathogenic": "PP3", "benign": "BP4"}
-_TRAINING = (
-    "Variants that were used to train a score flatter it, and many predictors were trained on ClinVar. These "
-    "thresholds hold only if such variants were left out."
-)
+_TRAINING = "Variants that were used to train a score flatter it, so this holds only if they were left out."
 
 
 def evidence(result: EvidenceThresholds) -> Document:
@@ -30,7 +27,7 @@ def evidence(result: EvidenceThresholds) -> Document:
         result.provenance,
         findings=result.findings,
         sections=[
-            Section("Levels of evidence", [_levels(result)], note=_TRAINING),
+            Section("Levels of evidence", [_levels(result)]),
             Section("Likelihood ratio", plots=[Plot("ratios", caption, "evidence.ratios", (result,))], brief=False),
             matching(result.counts, result.notes),
         ],
@@ -65,7 +62,7 @@ def _headline(result: EvidenceThresholds) -> str:
 
     return (
         f"On {result.n_pathogenic:,} pathogenic and {result.n_benign:,} benign variants, {result.score} gives "
-        f"{side('pathogenic')}. It gives {side('benign')}."
+        f"{side('pathogenic')}. It gives {side('benign')}. {_TRAINING}"
     )
 
 

@@ -6,7 +6,6 @@ use super::columns::KeyColumns;
 use super::key::{Key, NO_KEY, Site, Variant, base, site};
 use crate::column::Texts;
 use crate::memory::{self, Grow};
-use crate::random::nth_draw;
 use crate::{Result, parallel};
 
 /// The number of a row that has no key.
@@ -17,8 +16,29 @@ const FILTER_BITS_EACH: usize = 64;
 /// Distinct variants, numbered in the order of their keys.
 pub struct Index {
     keys: Vec<Key>,
-    /// A bit for each site. Neighbouring positions have neighbouring bits, so a sorted file reads it in order.
     filter: Vec<u64>,
+}
+
+/// A bit for each site, in a number of words that is a power of two.
+#[derive(Clone, Copy)]
+pub(super) struct Filter<'a>(&'a [u64]);
+
+impl Filter<'_> {
+    /// A run of 512 positions shares a cache line, so a sorted file seldom waits for one. Runs are scattered.
+    #[inline(always)]
+    fn place(self, (chromosome, position): Site) -> (usize, u64) {
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let run = (chromosome.wrapping_mul(ODD).rotate_left(32) ^ (position >> 9)).wrapping_mul(ODD) >> 32;
+        let bit = run ^ (position & 511);
+        ((bit >> 6) as usize & (self.0.len() - 1), 1 << (bit & 63))
+    }
+
+    /// False for nearly every site at which the index has no variant.
+    #[inline(always)]
+    pub(super) fn may_have(self, site: Site) -> bool {
+        let (word, bit) = self.place(site);
+        self.0[word] & bit != 0
+    }
 }
 
 /// What some rows have in common with the index. A site has the number of its first variant.
@@ -64,7 +84,7 @@ impl Index {
         let filter = memory::zeroed((distinct.len() * FILTER_BITS_EACH / 64).next_power_of_two());
         let mut index = Self { keys: distinct, filter };
         for at in 0..index.keys.len() {
-            let (word, bit) = index.place(site(&index.keys[at]));
+            let (word, bit) = index.filter().place(site(&index.keys[at]));
             index.filter[word] |= bit;
         }
         index
@@ -75,17 +95,8 @@ impl Index {
     }
 
     #[inline(always)]
-    fn place(&self, (chromosome, position): Site) -> (usize, u64) {
-        // Each run of 512 positions has a cache line of its own choosing, so that evenly spaced ones do not pile up.
-        let bit = nth_draw(chromosome, position >> 9) ^ (position & 511);
-        ((bit >> 6) as usize & (self.filter.len() - 1), 1 << (bit & 63))
-    }
-
-    /// False for nearly every site at which the index has no variant.
-    #[inline(always)]
-    pub(super) fn may_meet(&self, site: Site) -> bool {
-        let (word, bit) = self.place(site);
-        self.filter[word] & bit != 0
+    pub(super) fn filter(&self) -> Filter<'_> {
+        Filter(&self.filter)
     }
 
     pub fn find(&self, columns: &KeyColumns<Texts>) -> Result<Hits> {
@@ -113,27 +124,23 @@ impl Index {
     /// The number of a variant. If the index has only others at its site, `hits` is told so.
     #[inline(always)]
     pub(super) fn look_up(&self, variant: &Variant, hits: &mut Hits) -> Option<u32> {
-        if self.may_meet(variant.site()) { self.search(&variant.key(), hits) } else { None }
+        if self.filter().may_have(variant.site()) { self.search(&variant.key(), hits) } else { None }
     }
 
-    /// Where the site of `key` begins, or would. In a sorted table that is at `near` or just after.
-    fn site_start(&self, key: &Key, near: usize) -> usize {
+    /// The first variant from `from` on that is not `before`. It is nearly always one of the next few.
+    #[inline(always)]
+    fn first_not(&self, from: usize, before: impl Fn(&Key) -> bool) -> usize {
+        let rest = &self.keys[from..];
+        from + rest.iter().take(4).position(|key| !before(key)).unwrap_or_else(|| rest.partition_point(before))
+    }
+
+    /// As [`look_up`](Self::look_up), for a key that has passed the filter.
+    pub(super) fn search(&self, key: &Key, hits: &mut Hits) -> Option<u32> {
         let before = |other: &Key| site(other) < site(key);
-        match self.keys.get(near.saturating_sub(1)..near + 8) {
-            Some(next @ [first, .., last]) if before(first) && !before(last) => {
-                near.saturating_sub(1) + next.partition_point(before)
-            }
-            _ => self.keys.partition_point(before),
-        }
-    }
-
-    fn search(&self, key: &Key, hits: &mut Hits) -> Option<u32> {
-        hits.near = self.site_start(key, hits.near);
-        let (start, rest) = (hits.near as u32, &self.keys[hits.near..]);
-        // Few sites have more than three variants.
-        let is_here = |other: &Key| site(other) == site(key);
-        let rest = if rest.get(3).is_some_and(|other| !is_here(other)) { &rest[..3] } else { rest };
-        let here = &rest[..rest.partition_point(is_here)];
+        let from = if self.keys[..hits.near].last().is_some_and(before) { hits.near } else { 0 };
+        hits.near = self.first_not(from, before);
+        let here = &self.keys[hits.near..self.first_not(hits.near, |other| site(other) == site(key))];
+        let start = hits.near as u32;
         let last = here.last()?;
         if let Ok(at) = here.binary_search(key) {
             return Some(start + at as u32);

@@ -29,6 +29,17 @@ pub(super) fn base(key: &Key) -> Option<u8> {
     Some(key[1] as u8).filter(|&base| base != 0)
 }
 
+#[inline(always)]
+fn key((chromosome, position): Site, reference: &[u8], alternate: &[u8]) -> Key {
+    let base = reference.first().map_or(0, u8::to_ascii_uppercase);
+    [chromosome, position << 8 | u64::from(base), word(word(word(0, reference), b">"), alternate)]
+}
+
+#[inline(always)]
+pub(super) fn substitution(site: Site, reference: u8, alternate: u8) -> Key {
+    key(site, &[reference], &[alternate])
+}
+
 /// A variant without what does not count, but for letter case.
 #[derive(Clone, Copy)]
 pub struct Variant<'a> {
@@ -73,9 +84,7 @@ impl<'a> Variant<'a> {
 
     #[inline(always)]
     pub fn key(&self) -> Key {
-        let base = self.reference.first().map_or(0, u8::to_ascii_uppercase);
-        let alleles = word(word(word(0, self.reference), b">"), self.alternate);
-        [self.site().0, self.position << 8 | u64::from(base), alleles]
+        key(self.site(), self.reference, self.alternate)
     }
 
     /// Appends the one spelling that all of this variant's share, such as `1:100:A:G` or `1:21:A:-`.
@@ -131,8 +140,15 @@ fn float_position(cell: &[u8]) -> Option<u64> {
 #[inline(always)]
 #[expect(clippy::trivially_copy_pass_by_ref, reason = "it is given to iterators over bytes")]
 pub(super) fn is_base(byte: &u8) -> bool {
-    const BASES: u32 = 1 << (b'A' & 31) | 1 << (b'C' & 31) | 1 << (b'G' & 31) | 1 << (b'T' & 31) | 1 << (b'N' & 31);
-    (byte >> 6 == 1) & (BASES >> (byte & 31) & 1 == 1)
+    static IS_BASE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            table[byte] = matches!((byte as u8).to_ascii_uppercase(), b'A' | b'C' | b'G' | b'T' | b'N');
+            byte += 1;
+        }
+        table
+    };
+    IS_BASE[usize::from(*byte)]
 }
 
 #[inline(always)]

@@ -7,7 +7,7 @@ use fearless_simd::{Simd, prelude::*, u8x64};
 
 use super::columns::KeyColumns;
 use super::index::{Hits, Index};
-use super::key::Variant;
+use super::key::{Key, Variant};
 use super::pattern::Pattern;
 use crate::memory::{self, Grow};
 use crate::parallel;
@@ -34,10 +34,10 @@ pub struct Sifted {
     pub near_misses: Vec<Hits>,
 }
 
-/// Where a line ends, and how many separators the text has up to there.
+/// Where the next line begins, and how many separators the text has up to there.
 #[derive(Clone, Copy, Default)]
 struct LineEnd {
-    at: usize,
+    after: usize,
     n_separators: usize,
 }
 
@@ -73,30 +73,31 @@ impl Sieve<'_> {
     fn sift_piece<S: Simd>(&self, simd: S, text: &[u8], ends: &mut [LineEnd]) -> Option<Sifted> {
         let n_read = self.builds.iter().flat_map(KeyColumns::all).max().map_or(0, |last| last + 1);
         let (mut sifted, mut starts) = (self.nothing(), memory::filled(0, n_read + 1));
-        let (mut pattern, mut previous, mut n_separators) = (Pattern::none(simd), LineEnd::default(), 0);
+        let (mut pattern, mut previous, mut n_separators) = (None, LineEnd::default(), 0);
         // The last line may lack its end, which the padding then supplies.
         for stretch in parallel::cut(0..text.len() + usize::from(!text.ends_with(b"\n")), STRETCH_BYTES) {
             let n_ends = self.find_ends(simd, text, stretch, &mut n_separators, ends)?;
-            for end in &ends[..n_ends] {
-                let Some(line) = text.get(previous.at..end.at).filter(|_| previous.at < text.len()) else { break };
-                let rest = &text[previous.at..];
-                let is_whole = end.n_separators - previous.n_separators + 1 == self.n_columns;
-                previous = LineEnd { at: end.at + 1, ..*end };
-                let site = pattern.site(simd, rest, self.separator);
-                let is_kept = match site {
-                    _ if !is_whole => true,
-                    Some(site) if !self.index.may_meet(site) => false,
-                    _ => {
+            let mut ends = &ends[..n_ends];
+            loop {
+                let (n_passed, key) =
+                    pattern.map_or((0, None), |pattern| self.pass_over(simd, pattern, text, &mut previous, ends));
+                sifted.n_dropped += n_passed;
+                ends = &ends[n_passed..];
+                let Some(&end) = ends.split_off_first().filter(|_| previous.after < text.len()) else { break };
+                let (line, rest) = (&text[previous.after..end.after - 1], &text[previous.after..]);
+                let is_kept = match key {
+                    Some(key) => self.index.search(&key, &mut sifted.near_misses[0]).is_some(),
+                    None if !self.is_whole(previous, end) || line.starts_with(b"#") => true,
+                    None => {
                         self.split(simd, line, rest, &mut starts);
-                        if let (None, [KeyColumns::Four(columns)]) = (site, self.builds) {
-                            pattern = Pattern::of(
-                                simd,
-                                rest,
-                                columns.map(|at| starts[at]..starts[at + 1] - 1),
-                                self.separator,
-                            );
+                        if let [KeyColumns::Four(columns)] = self.builds {
+                            let cells = columns.map(|at| starts[at]..starts[at + 1] - 1);
+                            // Making one costs more than reading a line, so a file that has no use for any gets few.
+                            if n_passed > 0 || sifted.n_dropped % 16 == 0 {
+                                pattern = Pattern::of(simd, line, cells, self.separator).or(pattern);
+                            }
                         }
-                        line.starts_with(b"#") || self.matches(line, &starts, &mut sifted.near_misses)
+                        self.matches(line, &starts, &mut sifted.near_misses)
                     }
                 };
                 if is_kept {
@@ -105,9 +106,40 @@ impl Sieve<'_> {
                 } else {
                     sifted.n_dropped += 1;
                 }
+                previous = end;
             }
         }
         Some(sifted)
+    }
+
+    #[inline(always)]
+    fn is_whole(&self, previous: LineEnd, end: LineEnd) -> bool {
+        end.n_separators - previous.n_separators + 1 == self.n_columns
+    }
+
+    /// The number of first lines that fit the pattern and are at no site of the index, and the key of the next if it fits.
+    #[inline(always)]
+    fn pass_over<S: Simd>(
+        &self,
+        simd: S,
+        pattern: Pattern<S>,
+        text: &[u8],
+        previous: &mut LineEnd,
+        ends: &[LineEnd],
+    ) -> (usize, Option<Key>) {
+        let (mut last, mut n_passed, mut key, filter) = (*previous, 0, None, self.index.filter());
+        for &end in ends {
+            let start = text.get(last.after..).and_then(<[u8]>::first_chunk).filter(|_| self.is_whole(last, end));
+            let Some(start) = start else { break };
+            let Some(site) = pattern.site(simd, start) else { break };
+            if filter.may_have(site) {
+                key = Some(pattern.key(site, start));
+                break;
+            }
+            (last, n_passed) = (end, n_passed + 1);
+        }
+        *previous = last;
+        (n_passed, key)
     }
 
     /// Writes the line ends in a stretch, and gives their number. None if it has a quote.
@@ -120,15 +152,16 @@ impl Sieve<'_> {
         n_separators: &mut usize,
         ends: &mut [LineEnd],
     ) -> Option<usize> {
-        let (mut n_ends, mut quotes, mut before) = (0, 0, *n_separators);
+        let (mut n_ends, mut quotes, mut before, separator) = (0, 0, *n_separators, self.separator);
         for at in stretch.step_by(64) {
             let bytes = load(simd, &text[at..]);
-            let (mut breaks, separators) = (places(simd, bytes, b'\n'), places(simd, bytes, self.separator));
+            let (mut breaks, separators) = (places(simd, bytes, b'\n'), places(simd, bytes, separator));
             quotes |= places(simd, bytes, b'"');
             // An end is written whether there is one or not, since a branch on that would be mispredicted.
             loop {
                 let within = (separators & breaks.wrapping_sub(1) & !breaks).count_ones() as usize;
-                ends[n_ends] = LineEnd { at: at + breaks.trailing_zeros() as usize, n_separators: before + within };
+                ends[n_ends] =
+                    LineEnd { after: at + breaks.trailing_zeros() as usize + 1, n_separators: before + within };
                 n_ends += usize::from(breaks != 0);
                 breaks &= breaks.wrapping_sub(1);
                 if breaks == 0 {
@@ -176,7 +209,7 @@ impl Sieve<'_> {
 
 /// The first bytes of `text`, padded with line ends.
 #[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, text: &[u8]) -> u8x64<S> {
+fn load<S: Simd>(simd: S, text: &[u8]) -> u8x64<S> {
     #[cold]
     fn padded(end: &[u8]) -> [u8; 64] {
         let mut bytes = [b'\n'; 64];
@@ -190,6 +223,6 @@ pub(super) fn load<S: Simd>(simd: S, text: &[u8]) -> u8x64<S> {
 }
 
 #[inline(always)]
-pub(super) fn places<S: Simd>(simd: S, bytes: u8x64<S>, wanted: u8) -> u64 {
+fn places<S: Simd>(simd: S, bytes: u8x64<S>, wanted: u8) -> u64 {
     bytes.simd_eq(u8x64::splat(simd, wanted)).to_bitmask()
 }
