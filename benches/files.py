@@ -1,5 +1,6 @@
-"""Whole commands on files, and a Parquet dataset that is streamed."""
+"""Whole commands on files, and text and Parquet that are streamed."""
 
+import gzip
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import calibrank as cr
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import ROWS, heading, in_fresh_process, peak_memory, race, race_heading, row, seconds_of_each, shown
@@ -17,7 +19,7 @@ from pyarrow import csv
 COMMAND = Path(sys.executable).with_name("calibrank")
 STREAMED_ROWS = 300_000_000
 
-SECTIONS = ["commands", "streaming"]
+SECTIONS = ["commands", "text", "streaming"]
 
 
 def _run(*command: object) -> None:
@@ -77,6 +79,60 @@ def commands() -> None:
             report(file, ours, "the same, in a process that has done it before", warm, start_up)
 
 
+def _by_arrow(path: Path, separator: str = "\t") -> int:
+    options = csv.ParseOptions(delimiter=separator), csv.ConvertOptions(include_columns=["gene", "score"])
+    return csv.read_csv(path, None, *options).num_rows
+
+
+def _by_polars(path: Path, separator: str = "\t") -> int:
+    return pl.read_csv(path, separator=separator, columns=["gene", "score"]).height
+
+
+def _by_calibrank(path: Path) -> int:
+    return len(cr.open_file(path).collect({"gene": "text", "score": "number"})["gene"])
+
+
+def validate_once(path: str) -> str:
+    cr.validate_ranking({"gene": ["G1"], "score": [1]}, positive=["G1"])
+    before = peak_memory()
+    cr.validate_ranking(path, score="score", positive=["G1"])
+    return f"{(peak_memory() - before) / 1e6:,.0f} MB"
+
+
+def text() -> None:
+    """Synthetic tables: a long one, one like dbNSFP's, and one like DepMap's."""
+    import pandas as pd
+
+    random, n = np.random.default_rng(0), ROWS // 2
+    long = pl.DataFrame({"gene": random.integers(0, 20_000, n), "score": random.random(n), "other": random.random(n)})
+    long = long.with_columns(gene="G" + pl.col("gene").cast(pl.String))
+    unused = {f"c{at}": pl.col("other").round(3).shift(at) if at % 4 == 0 else pl.lit(".") for at in range(400)}
+    race_heading("Reading two columns of text")
+    with tempfile.TemporaryDirectory() as folder:
+        tsv, quoted, wide, aligned, square = (Path(folder, name) for name in ("a.tsv", "b.csv", "c.gz", "d.txt", "e.csv"))
+        long.write_csv(tsv, separator="\t")
+        long.write_csv(quoted, quote_style="non_numeric")
+        wide.write_bytes(gzip.compress(long[:200_000].with_columns(**unused).write_csv(separator="\t").encode(), 1))
+        files = {"5 million rows, TSV": (tsv, "\t"), "The same, quoted as R does": (quoted, ",")}
+        for title, (path, separator) in (files | {"200,000 rows of 403 columns, gzip": (wide, "\t")}).items():
+            peers = {"pyarrow": partial(_by_arrow, path, separator), "polars": partial(_by_polars, path, separator)}
+            race(title, partial(_by_calibrank, path), peers, 1)
+        aligned.write_text("gene score\n" + "".join(f"{g:<10} {s:9.5f}\n" for g, s, _ in long[: n // 5].iter_rows()))
+        by_pandas = {"pandas": lambda: len(pd.read_csv(aligned, sep=r"\s+"))}
+        race("A million rows, aligned", partial(_by_calibrank, aligned), by_pandas, 1)
+        pl.DataFrame(random.normal(size=(300, 18_000))).write_csv(square)
+
+        def all_columns() -> int:
+            table = cr.open_file(square)
+            return len(table.collect(dict.fromkeys(table.names, "number")))
+
+        peers = {"pyarrow": lambda: csv.read_csv(square).num_columns, "polars": lambda: pl.read_csv(square).width}
+        race("All of 18,000 columns, 300 rows", all_columns, peers, 1)
+        heading("`validate_ranking` on text", "File", "Extra memory")
+        for title, path in {"200,000 rows of 403 columns, gzip": wide, "5 million rows, TSV": tsv}.items():
+            row(title, in_fresh_process("files", "validate_once", str(path)))
+
+
 def _write_dataset(folder: Path, n: int) -> list[str]:
     """Files of ten million variants each, and 51 of their ids."""
     for number in range(n // ROWS):
@@ -99,17 +155,6 @@ def stream_once(folder: str, controls: list[str], work: str) -> str:
 
 
 def streaming() -> None:
-    import duckdb
-
-    with tempfile.TemporaryDirectory() as folder:
-        controls = _write_dataset(Path(folder), 3 * ROWS)
-        query = f"""
-            select median(p) from (
-                select gene, percent_rank() over (order by score) p from read_parquet('{folder}/*.parquet')
-            ) where gene in $controls"""
-        window = {"DuckDB window query": lambda: duckdb.execute(query, {"controls": controls}).fetchone()[0]}
-        race_heading("Streaming a folder of Parquet files")
-        race("`validate_ranking`, 30 million rows", partial(_median, folder, controls), window, 4, budget=3)
     with tempfile.TemporaryDirectory() as folder:
         controls = _write_dataset(Path(folder), STREAMED_ROWS)
         heading(f"Streaming {STREAMED_ROWS:,} rows", "Function", "Time", "Peak memory of the process")

@@ -104,6 +104,7 @@ def _matches_in(controls: Controls, columns: Mapping[str, Any]) -> dict[str, dic
     found = {}
     for name in columns:
         ids = texts_in(columns, name)
+        ids = ids.take(controls.matcher.candidates(ids))
         rows = controls.matcher.resolve(ids, False)
         (held,) = np.nonzero(rows >= 0)
         matched = ids.take(rows[held].astype(np.uint32)).to_list()
@@ -179,10 +180,6 @@ def score_column(table: Source, given: str | None, taken: Collection[str] = ()) 
             f"Column {name!r} is wanted for its numbers, but already serves as ids or names. Choose another."
         )
     return name
-
-
-def gene_column(table: Source, given: str | None, taken: Collection[str] = ()) -> str:
-    return open_ranking(table, [], gene=given, taken=taken).gene
 
 
 def names_of_kind(table: Source, kind: Kind, taken: Collection[str]) -> list[str]:

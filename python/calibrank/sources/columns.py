@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Set, Sized
 from functools import lru_cache
-from numbers import Integral, Number
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from calibrank._core import Numbers, Texts
 from calibrank.base.errors import InputError
+from calibrank.sources.objects import is_missing, items_of, needs_spelling, not_a_number, numbers_from_objects, spelt
 from calibrank.sources.source import Kind, Source, arrow_kind
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def as_numbers(column: Any, name: str) -> Numbers:
     if values.dtype.kind not in "biuf":
         if values.dtype.kind == "O" and (numbers := Numbers.from_objects(values, mask, name)) is not None:
             return numbers
-        values, mask = _numbers_from_objects(values, mask, name)
+        values, mask = numbers_from_objects(values, mask, name)
     elif values.dtype.itemsize > 8:
         values = values.astype(np.float64)
     return Numbers.from_numpy(values, mask, name)
@@ -73,16 +74,33 @@ def as_texts(column: Any, name: str) -> Texts:
     if isinstance(column, Texts):
         return column
     if type(column) is list:
-        return Texts.from_objects(column, name)
+        return spelt(column, name) if needs_spelling(column) else Texts.from_objects(column, name)
     values, mask = _unwrap(column, name)
     if not isinstance(values, np.ndarray):
         texts = Texts.from_arrow(values, name)
-        return Texts.from_objects(_to_arrow(values, name).to_pylist(), name) if texts is None else texts
+        return _texts_from_other_arrow(values, name) if texts is None else texts
     if values.dtype.kind in "biuf":
         return Texts.from_numbers(as_numbers(column, name))
-    if values.dtype.kind in "USO":
+    if values.dtype.kind == "M" and mask is None:
+        distinct, codes = np.unique(values, return_inverse=True)
+        return spelt(distinct, name).take(codes.astype(np.uint32))
+    if values.dtype.kind in "US" or (values.dtype.kind == "O" and not needs_spelling(values)):
         return Texts.from_numpy(values, mask, name)
-    return Texts.from_objects(_items(values, mask), name)
+    return as_texts(items_of(values, mask), name)
+
+
+def _texts_from_other_arrow(column: Any, name: str) -> Texts:
+    """Dates, decimals and the like. Few are distinct, as a rule, and only those become Python objects."""
+    import pyarrow as pa
+
+    array = _to_arrow(column, name)
+    array = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
+    if not pa.types.is_temporal(array.type) and not pa.types.is_decimal(array.type):
+        return as_texts(array.to_pylist(), name)
+    if pa.types.is_timestamp(array.type):
+        array = array.cast(pa.timestamp("us", array.type.tz), safe=False)
+    coded = array.combine_chunks().dictionary_encode(null_encoding="encode")
+    return spelt(coded.dictionary.to_pylist(), name).take(as_numbers(coded.indices, name).to_numpy().astype(np.uint32))
 
 
 def numbers_in(columns: Mapping[str, Any], name: str) -> Numbers:
@@ -138,7 +156,7 @@ def is_bool(column: Any) -> bool:
     values, _ = _unwrap(column, "the column")
     if not isinstance(values, np.ndarray):
         return str(_to_arrow(values, "the column").type) == "bool"
-    first = next((value for value in values if not _is_missing(value)), None)
+    first = next((value for value in values if not is_missing(value)), None)
     return isinstance(first, bool | np.bool_)
 
 
@@ -151,7 +169,7 @@ def column_kind(column: Any) -> Kind:
     if not isinstance(values, np.ndarray):
         return arrow_kind(_to_arrow(values, "the column").type)
     if values.dtype.kind == "O":
-        first = next((value for value in values if not _is_missing(value)), None)
+        first = next((value for value in values if not is_missing(value)), None)
         is_number = isinstance(first, Number) and not isinstance(first, bool)
         return "text" if isinstance(first, str) else "number" if is_number else "other"
     return "number" if values.dtype.kind in "iuf" else "text" if values.dtype.kind in "UST" else "other"
@@ -188,6 +206,8 @@ def _unwrap_pandas(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | Non
     if isinstance(column.dtype, np.dtype):
         return _unwrap(column.to_numpy(), name)
     array = getattr(column, "array", column)
+    if type(array.dtype).__name__ in ("PeriodDtype", "IntervalDtype"):
+        return np.asarray(array, dtype=object), None
     if hasattr(array, "__arrow_array__") and getattr(array.dtype, "storage", "pyarrow") == "pyarrow":
         return array.__arrow_array__(), None
     if hasattr(array, "categories") and array.categories.inferred_type in ("string", "integer"):
@@ -240,46 +260,5 @@ def _numbers_from_other_arrow(column: Any, name: str) -> Numbers:
     if arrow_kind(array.type) == "text":
         for row, value in enumerate(array):
             if value.is_valid:
-                raise _not_a_number(name, row, value.as_py())
+                raise not_a_number(name, row, value.as_py())
     return as_numbers(array.to_pylist(), name)
-
-
-def _items(values: NDArray[Any], mask: NDArray[np.bool_] | None) -> list[Any]:
-    items: list[Any] = (values if mask is None else np.ma.MaskedArray(values, mask)).tolist()
-    return items
-
-
-def _is_missing(value: object) -> bool:
-    if value is None or type(value).__name__ in ("NAType", "MaskedConstant"):
-        return True
-    return isinstance(value, Number) and value != value
-
-
-def _not_a_number(name: str, row: int, value: object) -> InputError:
-    return InputError(
-        f"{name} must hold numbers, but row {row:,} (counting from 0) is {value!r}. "
-        "Convert it to numbers first, or choose another column."
-    )
-
-
-def _numbers_from_objects(
-    values: NDArray[Any], mask: NDArray[np.bool_] | None, name: str
-) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
-    if values.dtype.kind != "O" and len(values):
-        raise _not_a_number(name, 0, str(values[0]))
-    items = _items(values, mask)
-    missing = np.fromiter(map(_is_missing, items), dtype=np.bool_, count=len(items))
-    items = [0 if absent else item for item, absent in zip(items, missing.tolist(), strict=True)]
-    kinds = set(map(type, items))
-    wrong = {kind for kind in kinds if not issubclass(kind, Number | np.bool_) or issubclass(kind, complex)}
-    if wrong:
-        raise _not_a_number(name, *next((row, item) for row, item in enumerate(items) if type(item) in wrong))
-    whole = all(issubclass(kind, Integral | np.bool_) for kind in kinds)
-    # Integers stay integers, so that those beyond 2^53 keep their order.
-    if not whole and int in kinds and any(type(item) is int and abs(item) > 2**53 for item in items):
-        raise InputError(f"{name} mixes fractions with integers too large for a float. Convert it to one type first.")
-    dtype = np.float64 if not whole else np.uint64 if max(items, default=0) >= 2**63 else np.int64
-    try:
-        return np.array(items, dtype=dtype), missing
-    except OverflowError as error:
-        raise InputError(f"{name} holds integers that do not fit in 64 bits. Rescale them first.") from error

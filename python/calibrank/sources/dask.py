@@ -82,7 +82,7 @@ class DaskTable(Source):
     def _reduce_batches(
         self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
     ) -> T:
-        return merge_tasks(map(_task(partial(_run, job, roles)), self._batches(roles).to_delayed()), merge)
+        return _merge_tasks(map(_task(partial(_run, job, roles)), self._batches(roles).to_delayed()), merge)
 
     def partitioned_by(self, column: str, names: Sequence[str]) -> Source:
         frame, key = self._batches(names), "key_" + "_" * max(map(len, names))
@@ -104,7 +104,7 @@ class DaskTable(Source):
         def task(roles: dict[str, Role]) -> Any:
             return _task(partial(_run, job, roles))(self._select(roles).repartition(npartitions=1).to_delayed()[0])
 
-        return merge_tasks(map(task, _column_groups(shared, each)), merge)
+        return _merge_tasks(map(task, _column_groups(shared, each)), merge)
 
 
 class ParquetOnWorkers(ParquetTable):
@@ -119,7 +119,7 @@ class ParquetOnWorkers(ParquetTable):
         self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
     ) -> T:
         run = _task(lambda piece: batches.reduce_batches(job, merge, piece()))
-        return merge_tasks(map(run, self._pieces(roles, self.batch_rows)), merge)
+        return _merge_tasks(map(run, self._pieces(roles, self.batch_rows)), merge)
 
     def partitioned_by(self, column: str, names: Sequence[str]) -> Source | None:
         import dask.dataframe as dd
@@ -140,7 +140,7 @@ class ParquetOnWorkers(ParquetTable):
         merge: Callable[[T, T], T],
     ) -> T:
         run = _task(lambda pieces: batches.reduce_batches(job, merge, batches.in_turn(pieces, 1 << 62)))
-        return merge_tasks((run(self._pieces(roles, self.batch_rows)) for roles in _column_groups(shared, each)), merge)
+        return _merge_tasks((run(self._pieces(roles, self.batch_rows)) for roles in _column_groups(shared, each)), merge)
 
 
 def frame_of(columns: Mapping[str, Any]) -> Any:
@@ -181,7 +181,7 @@ def _task(function: Callable[[Any], Any]) -> Any:
     return dask.delayed(function, name="calibrank", pure=False)
 
 
-def merge_tasks(results: Iterable[Any], merge: Callable[[T, T], T]) -> T:
+def _merge_tasks(results: Iterable[Any], merge: Callable[[T, T], T]) -> T:
     """Merge the tasks' results on the workers, as a tree, and fetch the last."""
     tasks, combine = list(results), _task(partial(reduce, merge))
     while len(tasks) > 1:

@@ -47,10 +47,14 @@ class ArrowTable(Source):
         self.names = table.schema.names
 
     def kind(self, name: str) -> Kind:
-        return arrow_kind(self._table.schema.field(name).type)
+        schema = self._table.schema
+        return arrow_kind(schema.field(schema.get_all_field_indices(name)[0]).type)
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
         return {name: self._table.column(name) for name in roles}
+
+    def renamed(self, names: list[str]) -> Source:
+        return ArrowTable(self._table.rename_columns(names))
 
 
 class PandasFrame(Source):

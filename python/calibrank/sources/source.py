@@ -184,8 +184,9 @@ class Source(ABC):
         """This table, streamed in batches of no more than about `rows` if it is a file: for a job on many columns."""
         return self
 
-    def for_repeats(self, gene: str, score: str) -> Source | None:
-        return self.partitioned_by(gene, [gene, score])
+    def renamed(self, names: list[str]) -> Source | None:
+        """This table with other names for its columns, if it can have them: to read one whose name repeats."""
+        return None
 
     def sieved(self, sieve: Sieve) -> Source:
         """This table, in which `reduce` may skip the lines of text that `sieve` drops, without parsing them."""

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from calibrank._core import NO_ID_MARKS, is_comment, split_rows
 from calibrank.base.errors import InputError
 from calibrank.base.output import write_whole
+from calibrank.data.genes.doubt import Doubt
 from calibrank.data.genes.lists import ids_in, read_list, set_of_cells
-from calibrank.data.genes.sets import Doubt, GeneSet, distinct_names
+from calibrank.data.genes.sets import GeneSet, distinct_names
 from calibrank.sources.files.cells import MISSING_MARKS, is_number, shape_of
 from calibrank.sources.files.lines import Dialect, all_rows, first_lines, read_head, whole_text
 

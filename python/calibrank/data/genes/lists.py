@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from calibrank import _core
 from calibrank.base.errors import InputError
-from calibrank.data.genes.sets import Doubt, GeneSet
+from calibrank.data.genes.doubt import Doubt
+from calibrank.data.genes.sets import GeneSet
 from calibrank.sources.files.cells import is_id_heading, is_number, is_unlike, shape_of
 from calibrank.sources.files.delimited import DelimitedTable, describe_rows
 from calibrank.sources.files.lines import all_rows
@@ -115,11 +116,12 @@ def read_list(content: FileContent, rows: list[TextRow], separator: str, unit: s
     return genes
 
 
-def heading_doubt(content: FileContent, source: str, cell: str, place: str) -> Doubt:
-    shown = repr(cell if len(cell) <= 40 else cell[:37] + "...")
-    content.record.note(note := f"{place} ({shown}) is a heading")
+def heading_doubt(content: FileContent, source: str, cell: str, place: str, note: str | None = None) -> Doubt:
+    """`note` is what the file's record says of it, if it does."""
+    shown = f"{place} ({cell if len(cell) <= 40 else cell[:37] + '...'!r})"
+    content.record.note(note := note or f"{shown} is a heading")
     is_plain = is_id_heading(cell) or shape_of(cell) == "phrase"
-    return Doubt({source: cell}, is_plain, content.record, note, f"{place} ({shown}) is a gene of the ranking")
+    return Doubt({source: cell}, is_plain, content.record, note, f"{shown} is a gene of the ranking")
 
 
 def ranked_list(table: Source, controls: Collection[str]) -> list[str] | None:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -18,23 +17,7 @@ from calibrank.sources.source import Source, show_names
 
 if TYPE_CHECKING:
     from calibrank.base.input_file import InputFile
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """Cells of a file that were taken as headings or descriptions, but are genes if a ranking has most of them."""
-
-    ids: Mapping[str, str]
-    """By the source that each would begin."""
-    is_heading: bool
-    """Whether they read so plainly as a heading that only the very same id shows otherwise."""
-    file: InputFile
-    note: str
-    note_if_genes: str
-
-    def moved(self, names: Mapping[str, str]) -> Doubt:
-        """For the sources that are kept, under their new names."""
-        return replace(self, ids={names[source]: gene for source, gene in self.ids.items() if source in names})
+    from calibrank.data.genes.doubt import Doubt
 
 
 class GeneSet:
@@ -114,20 +97,10 @@ class GeneSet:
         """Without doubts, given the id that a ranking has for each doubtful cell that it holds."""
         genes = self._with(dict(self.sources), self.name, ())
         for doubt in reversed(self.doubts):
-            held = [
-                gene
-                for gene in doubt.ids.values()
-                if matches.get(gene) == gene or (gene in matches and not doubt.is_heading)
-            ]
-            if 2 * len(held) < len(doubt.ids):
-                continue
-            for source, gene in doubt.ids.items():
-                genes.sources[source] = tuple(dict.fromkeys((gene, *genes.sources[source])))
-            # The set may serve another ranking too, so its own record stays as it is.
-            genes.inputs = tuple(
-                _renoted(file, doubt) if doubt.note in file.notes and file.path == doubt.file.path else file
-                for file in genes.inputs
-            )
+            if doubt.are_genes(matches):
+                genes.inputs = tuple(map(doubt.noted_as_genes, genes.inputs))
+                for source, gene in doubt.ids.items():
+                    genes.sources[source] = tuple(dict.fromkeys((gene, *genes.sources[source])))
         return genes
 
     def write_gmt(self, path: str | os.PathLike[str]) -> None:
@@ -135,14 +108,6 @@ class GeneSet:
         from calibrank.data.genes.gsea import write_gmt
 
         write_gmt(self, path)
-
-
-def _renoted(file: InputFile, doubt: Doubt) -> InputFile:
-    other = copy(file)
-    other.notes = [
-        doubt.note_if_genes if note == doubt.note else note for note in file.notes if not note.endswith("is the header")
-    ]
-    return other
 
 
 def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:

@@ -143,5 +143,6 @@ def read_table(table: Source, part: str | None, name: str, remedy: str) -> GeneS
     for record in table.inputs[:1] if len(table.names) > 1 else ():
         record.note(f"genes from column {column}" + (f", by {term}" if term else ""))
     if header and isinstance(table, DelimitedTable) and part is None and term is None and column in header[-1].cells:
-        genes.doubts += (heading_doubt(table.content, name, column, describe_rows(header[-1:], table.unit)),)
+        place = describe_rows(header[-1:], table.unit)
+        genes.doubts += (heading_doubt(table.content, name, column, place, table.header_note),)
     return genes.chosen(part, file) if term else genes

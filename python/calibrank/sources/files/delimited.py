@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -80,6 +81,11 @@ class DelimitedTable(BatchedSource):
     def streamed(self) -> bool:  # type: ignore[override]
         return self._sieve is not None or super().streamed
 
+    def renamed(self, names: list[str]) -> Source:
+        table = DelimitedTable(self.content, self.first_rows, self.unit, replace(self.layout, names=names))
+        table.selection = self.selection
+        return table
+
     def sieved(self, sieve: Sieve) -> Source:
         if self.first_rows.dialect.separator == " ":
             return self
@@ -136,7 +142,9 @@ class DelimitedTable(BatchedSource):
         return pa.Table.from_arrays(columns, names=list(roles))
 
     def _read(self, read: Callable[[], T], roles: Mapping[str, Role]) -> T:
-        self._note_layout()
+        if self.layout.skipped:
+            self.content.record.note(f"{describe_rows(self.layout.skipped, self.unit)} skipped")
+        self.content.record.note(self.header_note)
         for name, role in roles.items():
             place = self._places[self.find(name)]
             if isinstance(role, Outcome):
@@ -150,14 +158,10 @@ class DelimitedTable(BatchedSource):
             except _FaultError as error:
                 self._revise(error.fault, roles)
 
-    def _note_layout(self) -> None:
-        layout, note = self.layout, self.content.record.note
-        if layout.skipped:
-            note(f"{describe_rows(layout.skipped, self.unit)} skipped")
-        if layout.header:
-            note(f"{describe_rows(layout.header, self.unit)} {'are' if layout.header[1:] else 'is'} the header")
-        else:
-            note("no header")
+    @property
+    def header_note(self) -> str:
+        rows = self.layout.header
+        return f"{describe_rows(rows, self.unit)} {'are' if rows[1:] else 'is'} the header" if rows else "no header"
 
     def _labels(self, name: str) -> set[str]:
         def some_labels(columns: dict[str, pa.Array]) -> set[str]:
