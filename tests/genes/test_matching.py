@@ -102,7 +102,7 @@ def test_an_unscored_exact_match_is_not_replaced_by_a_loose_one():
     [
         (["ENSG00000000001", "ENSG00000000002"], "uses Ensembl ids and the controls use symbols. Pass an HGNC table"),
         (["1", "2"], "uses Entrez ids"),
-        (["1-Mar", "2-Sep"], "into dates"),
+        (["1-Mar", "2-Sep"], "A spreadsheet has"),
         (["X", "Y"], "species"),
     ],
 )

@@ -70,6 +70,7 @@ def test_ids_are_not_mistaken_for_anything_else(content, genes, tmp_path):
         "G0 G150 G160\nG1 G170 G180\n",
         "TP53, KRAS, EGFR\nBRCA1, MYC\n",
         "TP53, KRAS\nBRCA1, MYC, EGFR\n",
+        "gene,source,pmid\n",
         "7157,672\n3845,4609\n",
         "DNA repair,Cell cycle\nBRCA1,CDK1\nATM,CDK2\n",
     ],

@@ -210,7 +210,7 @@ DAY = datetime.date(2020, 1, 2)
         (pd.to_datetime(pd.Series([DAY, None])).astype("category"), "2020-01-02"),
         (pd.to_datetime(pd.Series([DAY, None])).dt.to_period("M"), "2020-01"),
         (pd.Series([pd.Timestamp("2020-01-02 03:04"), None]), "2020-01-02 03:04:00"),
-        (pd.Series(pd.cut([1, np.nan], [0, 2])), "(0, 2]"),
+        (pd.Series(pd.cut([1, np.nan], [0, 2])), "(0.0, 2.0]"),
     ],
 )
 def test_decimals_and_dates_are_labels(column, text):

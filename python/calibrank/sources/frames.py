@@ -155,8 +155,8 @@ class DuckDBRelation(Source):
         try:
             yield
         except (duckdb.Error, RuntimeError, OSError) as error:
-            # DuckDB catches Ctrl-C, and reports it as a failure of the query.
-            if isinstance(error, duckdb.InterruptException) or isinstance(error.__context__, KeyboardInterrupt):
+            # DuckDB catches Ctrl-C and raises a bare RuntimeError. Its other failures have types of their own.
+            if isinstance(error, duckdb.InterruptException) or type(error) is RuntimeError:
                 raise KeyboardInterrupt from None
             raise InputError(f"DuckDB cannot read the table: {error}") from error
 

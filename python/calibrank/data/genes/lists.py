@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, filterfalse
 from typing import TYPE_CHECKING
 
 from calibrank import _core
 from calibrank.base.errors import InputError
 from calibrank.data.genes.doubt import Doubt
 from calibrank.data.genes.sets import GeneSet
-from calibrank.sources.files.cells import is_id_heading, is_number, is_unlike, shape_of
+from calibrank.sources.files.cells import is_id_heading, is_number, is_unlike, shape_of, usual_shape
 from calibrank.sources.files.delimited import DelimitedTable, describe_rows
 from calibrank.sources.files.lines import all_rows
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_HEADINGS = 5
 _IDS_COMPARED = 100
-_IS_PLAIN = re.compile(r"[\w.:@()-]*").fullmatch
+_IS_PLAIN = re.compile(r"(?!\d+\.0+$)[\w.:@()-]+(?: \(\d+\))?").fullmatch
 _BETWEEN_IDS = re.compile(r"\s*(?:///|[,;|/])\s*|\s+(?![\s(])")
 _QUOTES = "\"'\u2018\u2019\u201c\u201d"
 _WEIGHT = re.compile(r"([^,]*[^\d,][^,]*),-?\d*\.?\d+(?:[eE][-+]?\d+)?|(\d+),-?\d*\.\d+")
@@ -37,7 +38,7 @@ def is_heading(cell: str, below: Sequence[str]) -> bool:
 
 def ids_in(cell: str) -> list[str]:
     """The ids in a cell, without quotes, a comment or Enrichr's weight. `A///B` is two, but `PIP1;2` is one."""
-    if _IS_PLAIN(cell) and not cell.endswith(".0"):
+    if _IS_PLAIN(cell):
         return [cell]
     cell = cell.partition(" #")[0].strip()
     if weighted := _WEIGHT.fullmatch(cell):
@@ -59,19 +60,22 @@ def _unquoted(cell: str) -> str:
 
 def set_of_cells(cells_by_source: dict[str, Sequence[str | None]], name: str, file: str) -> GeneSet:
     """Sets from cells as they were written. Where a ranking has a whole cell of several ids, they match that."""
-    sources, other_ids = {}, dict[str, tuple[str, ...]]()
-    for source, cells in cells_by_source.items():
+    distinct = set(chain.from_iterable(cells_by_source.values()))
+    split = {cell: ids_in(cell) for cell in sorted(filterfalse(_IS_PLAIN, filter(None, distinct)))}
+    if rounded := next((cell for cell in split if re.fullmatch(r"\d\.\d+E\+\d+", cell)), None):
+        raise InputError(f"In {file}, a spreadsheet has rounded the id {rounded}. Export it again as text.")
+    marks = distinct.intersection(_core.NO_ID_MARKS)
+    unusual = {None, *marks, *split}
+
+    def ids(cells: Sequence[str | None]) -> Sequence[str | None]:
+        if unusual.isdisjoint(cells):
+            return cells
         # A mark for "no id" may be a gene, but not twice.
-        void = {mark for mark in _core.NO_ID_MARKS if cells.count(mark) > 1}
-        ids = sources[source] = [cell for cell in cells if cell and cell not in void]
-        if _IS_PLAIN(joined := "@".join(ids) + "@") and ".0@" not in joined:
-            continue
-        if rounded := next((cell for cell in ids if re.fullmatch(r"\d\.\d+E\+\d+", cell)), None):
-            raise InputError(f"In {file}, a spreadsheet has rounded the id {rounded}. Export it again as text.")
-        split = [(cell, ids_in(cell)) for cell in ids]
-        sources[source] = [gene for _, genes in split for gene in genes]
-        other_ids |= {gene: (cell,) for cell, genes in split if len(genes) > 1 for gene in genes}
-    return GeneSet(sources, name, other_ids=other_ids)
+        void = {mark for mark in marks if cells.count(mark) > 1}
+        return [gene for cell in cells if cell and cell not in void for gene in split.get(cell, (cell,))]
+
+    other_ids = {gene: (cell,) for cell, genes in split.items() if len(genes) > 1 for gene in genes}
+    return GeneSet({source: ids(cells) for source, cells in cells_by_source.items()}, name, other_ids=other_ids)
 
 
 def _lines(rows: Iterable[TextRow]) -> list[TextRow]:
@@ -103,12 +107,16 @@ def read_list(content: FileContent, rows: list[TextRow], separator: str, unit: s
         raise InputError(f"{content.name} is empty: it has no rows besides comments and blank lines.")
     if len(lines) == 1:
         lines = [lines[0]] * len(cells := [cell for cell in lines[0].cells if cell])
+        if cells[0].startswith("[") and cells[-1].endswith("]"):
+            # As Python prints a list.
+            cells = [cell.strip("[]") for cell in cells]
         n_headings = int(len(cells) > 1 and is_id_heading(cells[0], strictly=True))
     else:
         cells = [_first_cell(row, "," if separator == "\t" else separator) for row in lines]
         n_headings = _count_headings(lines, cells, rows)
     headings = set(cells[:n_headings])
-    if len(cells) == 1 and is_id_heading(cells[0], strictly=True):
+    is_named = any(is_id_heading(cell, strictly=True) and len(cell) > 1 for cell in cells[:_IDS_COMPARED])
+    if lines[0] is lines[-1] and is_named and usual_shape(cells[n_headings:]) in (None, "lower", "name", "phrase"):
         raise InputError(f"{content.name} has a header but no rows.")
     genes = set_of_cells({content.stem: [cell for cell in cells if cell not in headings]}, content.stem, content.name)
     for row, cell in zip(lines[:n_headings], cells, strict=False):
@@ -138,4 +146,4 @@ def ranked_list(table: Source, controls: Collection[str]) -> list[str] | None:
     if n_headings:
         table.content.record.note(f"{describe_rows(lines[:n_headings], table.unit)} taken as a heading")
     table.content.record.note("no scores, so the first gene is the best")
-    return [cell if _IS_PLAIN(cell) and cell[-1] != "0" else _unquoted(cell) for cell in cells[n_headings:]]
+    return [cell if _IS_PLAIN(cell) else _unquoted(cell) for cell in cells[n_headings:]]

@@ -21,6 +21,7 @@ _SET_NAMES = ("gs_name", "term", "term_name", "gene_set", "geneset", "set", "set
 _LISTS_OF_GENES = re.compile(r"gene|symbol|core_enrichment|leading.?edge|intersection$", re.IGNORECASE)
 _STABLE_IDS = re.compile(r"(?:ensembl|entrez|ncbi)[ _]?(?:gene)?[ _]?(?:id)?$", re.IGNORECASE)
 _ID_SHAPES = ("code", "accession", "capital")
+_ANSWERS = frozenset(["", "yes", "no", "true", "false", "up", "down"])
 _ROWS_SEEN = 100
 _COLUMNS_SEEN = 200
 
@@ -42,7 +43,10 @@ class _Columns:
         return {name: [cell or "" for cell in texts_in(columns, name).to_list()] for name in names}
 
     def shape(self, name: str) -> Shape | None:
-        return usual_shape(gene for cell in self.cells.get(name, [])[:_ROWS_SEEN] for gene in ids_in(cell)[:1])
+        cells = self.cells.get(name, [])[:_ROWS_SEEN]
+        if _ANSWERS.issuperset(map(str.lower, cells)):
+            return None
+        return usual_shape(gene for cell in cells for gene in ids_in(cell)[:1])
 
     def repeats(self, name: str) -> bool:
         cells = list(filter(None, self.cells.get(name, [])))
@@ -57,6 +61,8 @@ class _Columns:
         if usual := next(filter(None, map(table.lookup, _GENE_NAMES)), None):
             return [usual]
         named = [name for name in table.names if is_id_heading(name) or _LISTS_OF_GENES.fullmatch(name)]
+        # "Gene description" mentions genes too.
+        named = [name for name in named if is_id_heading(name, strictly=True) or self.shape(name) not in (None, "phrase")]
         if texts := [name for name in named if name in self.texts]:
             best = max(map(self._merit, texts))
             return [name for name in texts if self._merit(name) == best]
@@ -70,7 +76,8 @@ class _Columns:
     def _merit(self, name: str) -> tuple[bool, ...]:
         """Of the names and ids that one table gives for each gene, the symbols serve best."""
         shape, is_known = self.shape(name), is_id_heading(name, strictly=True) or bool(_LISTS_OF_GENES.fullmatch(name))
-        return is_known, shape != "phrase", bool(_LISTS_OF_GENES.search(name)), shape in ("code", "capital")
+        is_symbol = shape in ("code", "capital")
+        return is_symbol or shape in ("accession", "number"), bool(_LISTS_OF_GENES.search(name)), is_symbol, is_known
 
     def candidates_without_header(self) -> list[str]:
         """The first column holds the genes, unless another holds the same kind of id."""

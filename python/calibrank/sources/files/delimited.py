@@ -110,8 +110,7 @@ class DelimitedTable(BatchedSource):
         )
         size = min(max(64 * rows, 1 << 16), lines.BLOCK_BYTES)
         blocks = lines.line_blocks(self.content, layout.start.offset, size)
-        # bgzip is unpacked on every core already.
-        is_long = size == lines.BLOCK_BYTES and self.content.size > size // 4 and self.content.compression != "bgzip"
+        is_long = size == lines.BLOCK_BYTES and self.content.size > size // 4
         n_dropped = 0
         with closing(lines.read_ahead(blocks) if is_long else blocks) as blocks:
             for block in blocks:
@@ -231,6 +230,7 @@ class DelimitedTable(BatchedSource):
         if fault.kind == TextFaultKind.CELL_COUNT:
             width, has = len(self.names), wording.count(fault.n_cells, "cell")
             cause = "The file may be cut short" if fault.n_cells < width else "A cell may hold an unquoted separator"
+            cause = f"Remove it ({fault.cell[:40]!r}) if it is a note. Otherwise the file may be cut short" if fault.n_cells == 1 else cause
             return InputError(f"In {file}, {line} has {has} where others have {width}. {cause}.")
         place, marks = f"In {file}, {line} of column {name!r}", decimal_marks(fault.cell)
         if fault.kind == TextFaultKind.NOT_UTF8:

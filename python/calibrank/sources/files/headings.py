@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from calibrank.base.errors import InputError
@@ -11,19 +12,15 @@ if TYPE_CHECKING:
     from calibrank._core import TextRow
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=0)]
-
-
 def is_prose(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
     return len(filled) == 1 and " " in filled[0] and not filled[0].endswith(")") and shape_of(filled[0]) != "number"
 
 
-def is_complete(cells: list[str]) -> bool:
-    """Whether a row names every column, but for row names, and not as bands that span several do."""
-    names = cells[1:] if all(cells[1:]) or len(cells) < 3 else _trimmed(cells)[1:] + [""] * (not all(cells[1:-1]))
-    return all(names) and not any(name == after for name, after in zip(cells, names, strict=False))
+def is_complete(cells: list[str], used: Iterable[int]) -> bool:
+    """Whether a row names each column that is `used`, but for row names, and not as bands that span several do."""
+    places = [place for place in used if 0 < place < len(cells)]
+    return all(cells[place] not in ("", cells[place - 1]) for place in places)
 
 
 def is_title(row: TextRow, below: TextRow) -> bool:
@@ -35,7 +32,8 @@ def is_title(row: TextRow, below: TextRow) -> bool:
     if filled == 1 and row.cells[0] and filled_below > 1:
         return not names_ids or bool(below.cells[0])
     names_ids_below = any(is_id_heading(cell, strictly=True) and cell != "0" for cell in below.cells)
-    return names_ids_below and not names_ids and is_complete(row.cells) and filled_below >= filled
+    is_full = bool(row.cells[0]) and is_complete(row.cells, range(len(row.cells)))
+    return names_ids_below and not names_ids and is_full and filled_below >= filled
 
 
 def names_index(header: list[str], cells: list[str]) -> bool:

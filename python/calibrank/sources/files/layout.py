@@ -56,6 +56,8 @@ class _Body:
         self.width = usual_width([row.cells for row in rows])
         self.numeric = numeric_columns([row.cells for row in rows], self.width)
         self.id_place = min(set(range(self.width)).difference(self.numeric), default=None)
+        last = [row.cells for row in rows[len(rows) // 2 :] if len(row.cells) == self.width]
+        self.used = [place for place, cells in enumerate(zip(*last, strict=True)) if any(cells)]
 
     def fits(self, row: TextRow) -> bool:
         """A header may lack the heading of R's row names, or have one more."""
@@ -69,11 +71,13 @@ class _Body:
         cells, shift = row.cells, max(self.width - len(row.cells), 0)
         return [cells[place - shift] for place in self.numeric if place >= shift]
 
-    def id_is_unlike(self, index: int) -> bool:
+    def id_is_unlike(self, index: int, above: int = 0) -> bool:
+        """Whether a row lacks an id like those under it, or like those under the row `above`."""
         cells = self.rows[index].cells
         if self.id_place is None or len(cells) < self.width:
             return False
-        return is_unlike(cells[self.id_place], self.under(index, self.id_place))
+        cell, below = cells[self.id_place], self.under(max(index, above), self.id_place)
+        return is_unlike(cell, below) if cell else all(below)
 
     def has_words(self, index: int) -> bool:
         """Whether a row has words where the others have numbers. Chromosome X beside an id is no such word."""
@@ -182,29 +186,37 @@ def _header_above_numbers(body: _Body) -> tuple[list[TextRow], int]:
         if not body.fits(row):
             continue
         values = body.values(row)
-        is_complete = bool(header) and headings.is_complete(header[-1].cells)
-        has_numbers = any(map(is_number, values))
         if header and index == after and headings.names_index(header[-1].cells, row.cells):
             header.append(row)
-        elif is_complete and index > plain_at and (has_numbers or not headings.is_title(header[-1], row)):
+        elif header and index > plain_at and _ends_header(body, header[-1], index):
             # Units stand under the headings of numbers only. Any other row is data, even if it has a bad cell.
-            is_units = not has_numbers and any(map(is_word, values)) and not row.cells[0] and all(body.under(index, 0))
-            return header, after + (is_units and index == after)
-        elif body.has_words(index) or (not is_complete and body.names_by_numbers(index)):
-            is_title = bool(header) and (index > after or headings.is_title(header[-1], row))
-            header = [row] if is_title else [*header, row]
+            is_units = any(values) and not any(map(is_number, values)) and not row.cells[0]
+            return header, after + (is_units and index == after and all(body.under(index, 0)))
+        elif body.has_words(index) or body.names_by_numbers(index):
+            is_title = bool(header) and headings.is_title(header[-1], row)
+            header = [row] if is_title or index > after else [*header, row]
         elif len(row.cells) < body.width or NO_NUMBER.issuperset(values):
             continue
-        elif index >= plain_at or (row.cells[body.id_place or 0] and not body.id_is_unlike(index)):
-            break
-        else:
-            # Settings or bands with numbers in them stand above a plain header.
+        elif index < plain_at and body.id_is_unlike(index, plain_at):
+            # Settings, or bands with numbers for names.
             continue
+        else:
+            break
         after = index + 1
     if len(header) == 1 and len(header[0].cells) < body.width and headings.is_prose(header[0].cells):
         return [], after
     could_be_data = (len(row.cells) == body.width and not headings.is_prose(row.cells) for row in rows)
     return header, after if header else next((at for at, could in enumerate(could_be_data) if could), 0)
+
+
+def _ends_header(body: _Body, heading: TextRow, index: int) -> bool:
+    """Whether a row under a heading is not one more of them."""
+    row = body.rows[index]
+    is_complete, is_unlike = headings.is_complete(heading.cells, body.used), body.id_is_unlike(index)
+    if any(map(is_number, body.values(row))):
+        return is_complete or not (is_unlike or any(is_id_heading(cell) for cell in row.cells[:1] if len(cell) > 1))
+    names_the_ids = is_unlike and bool(row.cells[0]) and not heading.cells[0]
+    return is_complete and not names_the_ids and not headings.is_title(heading, row)
 
 
 def _is_plain_header(body: _Body, row: TextRow) -> bool:

@@ -69,8 +69,8 @@ def _utf8(file: FileContent) -> Iterator[tuple[Any, Any]]:
 
 def _binary(file: FileContent) -> InputError:
     return InputError(
-        f"{file.name} is a binary file of a kind that calibrank does not read. "
-        "Save it as Parquet, Arrow, CSV, TSV or an Excel workbook."
+        f"{file.name} has NUL or other bytes that text does not, so it is damaged or a binary file of a kind that "
+        "calibrank does not read. Save it as Parquet, Arrow, CSV, TSV or an Excel workbook."
     )
 
 

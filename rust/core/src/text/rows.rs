@@ -49,7 +49,7 @@ pub struct Fault {
     pub kind: FaultKind,
     pub line: usize,
     pub n_cells: usize,
-    /// For a fault of one cell, its column among those that are read, and its text.
+    /// For a fault of one cell, its column among those that are read, and its text. Else the row's first cell.
     pub column: usize,
     pub cell: String,
 }
@@ -103,7 +103,7 @@ impl Plan {
                 (row.at, row.line) = (start, line);
                 row.next(simd, usize::MAX);
                 let is_data = self.is_data(&row, &mut part);
-                if !is_data.map_err(|kind| Fault { n_cells: row.n_cells, ..Fault::new(kind, line) })? {
+                if !is_data.map_err(|kind| Fault { n_cells: row.n_cells, cell: decode(row.cell(0)), ..Fault::new(kind, line) })? {
                     continue;
                 }
             }
