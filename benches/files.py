@@ -109,7 +109,9 @@ def text() -> None:
     unused = {f"c{at}": pl.col("other").round(3).shift(at) if at % 4 == 0 else pl.lit(".") for at in range(400)}
     race_heading("Reading two columns of text")
     with tempfile.TemporaryDirectory() as folder:
-        tsv, quoted, wide, aligned, square = (Path(folder, name) for name in ("a.tsv", "b.csv", "c.gz", "d.txt", "e.csv"))
+        tsv, quoted, wide, aligned, square = (
+            Path(folder, name) for name in ("a.tsv", "b.csv", "c.gz", "d.txt", "e.csv")
+        )
         long.write_csv(tsv, separator="\t")
         long.write_csv(quoted, quote_style="non_numeric")
         wide.write_bytes(gzip.compress(long[:200_000].with_columns(**unused).write_csv(separator="\t").encode(), 1))

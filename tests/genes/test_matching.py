@@ -109,4 +109,4 @@ def test_an_unscored_exact_match_is_not_replaced_by_a_loose_one():
 def test_few_matches_come_with_the_likely_cause(ids, cause):
     result = validate(ids, ["MARCH1", "SEPT2"])
     assert cause in next(finding.message for finding in result.findings if finding.code == "missing_controls")
-    assert ("date_like_ids" in codes(result)) == ("dates" in cause)
+    assert ("date_like_ids" in codes(result)) == ("spreadsheet" in cause)

@@ -219,7 +219,12 @@ def test_decimals_and_dates_are_labels(column, text):
 
 def test_columns_of_other_shapes():
     y, scores = np.array([0, 0, 1, 1]), np.array([0.1, 0.4, 0.35, 0.8])
-    for column in (scores[:, None], scores[:, None].tolist(), da.from_array(scores, 3), da.from_array(scores[:, None], 2)):
+    for column in (
+        scores[:, None],
+        scores[:, None].tolist(),
+        da.from_array(scores, 3),
+        da.from_array(scores[:, None], 2),
+    ):
         assert cr.roc_auc(y, column) == cr.roc_auc("y", "s", data={"y": y, "s": column}) == 0.75
     assert cr.roc_auc(da.from_array(y, 1), da.from_array(scores, 3)) == 0.75
 

@@ -13,7 +13,12 @@ import pytest
 from calibrank.sources import batches
 from calibrank.sources.columns import numbers_in, texts_in
 
-ROWS = {"gene": list("ABCDE"), "score": [1.0, 2, 3, 4, 5], "trait": ["008", "8", "a b/c", None, "8"], "y": [0, 1, 1, 0, 1]}
+ROWS = {
+    "gene": list("ABCDE"),
+    "score": [1.0, 2, 3, 4, 5],
+    "trait": ["008", "8", "a b/c", None, "8"],
+    "y": [0, 1, 1, 0, 1],
+}
 
 
 def by_duckdb(folder):

@@ -122,7 +122,19 @@ def test_what_is_no_number_is_refused_by_line(opened, cell):
 
 
 def test_numbers_beyond_a_float_keep_their_order(opened):
-    sizes = ["1e-99999", "9.99e-901", "0.01e-898", "1.01e-900", "2e-324", "5e-324", "1e-315", "1e-309", "1", "1e305", "1e400"]
+    sizes = [
+        "1e-99999",
+        "9.99e-901",
+        "0.01e-898",
+        "1.01e-900",
+        "2e-324",
+        "5e-324",
+        "1e-315",
+        "1e-309",
+        "1",
+        "1e305",
+        "1e400",
+    ]
     cells = ["-inf", *(f"-{size}" for size in reversed(sizes)), "0", *sizes, "inf"]
     table = opened("gene,p\n" + "".join(f"G{n},{cell}\n" for n, cell in enumerate([*cells, "1e-900"])))
     *values, again = numbers(table, "p")
@@ -144,7 +156,10 @@ def test_large_integers_keep_their_order(opened, start):
         (["7157", "1e+05", "7.157000e+03", "007"], ["7157", "100000", "7157", "007"]),
         (["250.0", "250.1", "250"], ["250.0", "250.1", "250"]),
         (["'TP53'", '"""KRAS"""', '="MARCH1"', "5'UTR"], ["TP53", "KRAS", "MARCH1", "5'UTR"]),
-        (['"a \\"b\\" c"', '"C:\\dir\\"', '"one\nand two, or three"'], ['a "b" c', "C:\\dir\\", "one\nand two, or three"]),
+        (
+            ['"a \\"b\\" c"', '"C:\\dir\\"', '"one\nand two, or three"'],
+            ['a "b" c', "C:\\dir\\", "one\nand two, or three"],
+        ),
     ],
 )
 def test_ids(opened, cells, ids):
@@ -172,7 +187,11 @@ def test_the_other_label_is_the_non_event(opened, cells, event, labels):
 
 def test_a_journal_workbook(tmp_path):
     book = openpyxl.Workbook()
-    rows = [["Supplementary results"], ["Gene", "Discovery", None, "Replication"], [None, "beta", "P\nvalue", "beta", "n"]]
+    rows = [
+        ["Supplementary results"],
+        ["Gene", "Discovery", None, "Replication"],
+        [None, "beta", "P\nvalue", "beta", "n"],
+    ]
     for row in [*rows, ["A1", 1, "#NUM!", 3, 10], [None, 2, 0.5, "#N/A", 20], ["B1", 3, 0.25, 5, 30]]:
         book.active.append(row)
     for cells in ["A1:E1", "A2:A3", "B2:C2", "D2:E2", "A4:A5"]:

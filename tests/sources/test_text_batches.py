@@ -162,4 +162,7 @@ def test_an_input_is_known_by_any_name(tmp_path):
     (tmp_path / "link").hardlink_to(folder / "part.parquet")
     file, part = (cr.open_file(path).inputs[0] for path in (folder / "part.parquet", folder))
     paths = [tmp_path / "link", folder / "new.json", tmp_path / "new.json"]
-    assert [[each.covers(path) for path in paths] for each in (file, part)] == [[True, False, False], [True, True, False]]
+    assert [[each.covers(path) for path in paths] for each in (file, part)] == [
+        [True, False, False],
+        [True, True, False],
+    ]

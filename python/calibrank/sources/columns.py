@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calibrank._core import Numbers, Texts
+from calibrank._core import Numbers, Texts, coded_texts
 from calibrank.base.errors import InputError
+from calibrank.sources.coded import codes_and_entries
 from calibrank.sources.objects import is_missing, items_of, needs_spelling, not_a_number, numbers_from_objects, spelt
 from calibrank.sources.source import Kind, Source, arrow_kind
 
@@ -75,6 +76,8 @@ def as_texts(column: Any, name: str) -> Texts:
         return column
     if type(column) is list:
         return spelt(column, name) if needs_spelling(column) else Texts.from_objects(column, name)
+    if coded := codes_and_entries(column, library_of(column)):
+        return coded_texts(as_numbers(coded[0], name), as_texts(coded[1], name))
     values, mask = _unwrap(column, name)
     if not isinstance(values, np.ndarray):
         texts = Texts.from_arrow(values, name)
@@ -142,14 +145,6 @@ def refuse_misaligned(columns: Mapping[str, Any]) -> None:
 
 def _same_labels(first: Any, second: Any) -> bool:
     return bool(first.isin(second).all() and second.isin(first).all())
-
-
-def rows_by_code(codes: NDArray[np.uint32], n_codes: int) -> list[NDArray[np.uint32]]:
-    """For each code from `Texts.factorize`, the rows that have it."""
-    clipped = np.minimum(codes, n_codes)
-    # NumPy sorts 16-bit keys by radix, many times faster than wider ones.
-    order = np.argsort(clipped.astype(np.uint16) if n_codes < 2**16 else clipped, kind="stable").astype(np.uint32)
-    return np.split(order, np.cumsum(np.bincount(clipped, minlength=n_codes))[:n_codes])[:n_codes]
 
 
 def is_bool(column: Any) -> bool:

@@ -140,7 +140,9 @@ class ParquetOnWorkers(ParquetTable):
         merge: Callable[[T, T], T],
     ) -> T:
         run = _task(lambda pieces: batches.reduce_batches(job, merge, batches.in_turn(pieces, 1 << 62)))
-        return _merge_tasks((run(self._pieces(roles, self.batch_rows)) for roles in _column_groups(shared, each)), merge)
+        return _merge_tasks(
+            (run(self._pieces(roles, self.batch_rows)) for roles in _column_groups(shared, each)), merge
+        )
 
 
 def frame_of(columns: Mapping[str, Any]) -> Any:

@@ -62,7 +62,9 @@ class _Columns:
             return [usual]
         named = [name for name in table.names if is_id_heading(name) or _LISTS_OF_GENES.fullmatch(name)]
         # "Gene description" mentions genes too.
-        named = [name for name in named if is_id_heading(name, strictly=True) or self.shape(name) not in (None, "phrase")]
+        named = [
+            name for name in named if is_id_heading(name, strictly=True) or self.shape(name) not in (None, "phrase")
+        ]
         if texts := [name for name in named if name in self.texts]:
             best = max(map(self._merit, texts))
             return [name for name in texts if self._merit(name) == best]

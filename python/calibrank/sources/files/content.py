@@ -218,7 +218,7 @@ def _unpacking(handle: Any, compression: str | None, file: FileContent) -> tuple
     if compression == "bgzip":
         from calibrank.sources.files.bgzip import BgzipReader
 
-        return io.BufferedReader(BgzipReader(handle, file.name)), ()
+        return BgzipReader(handle, file.name), ()
     if compression == "xz":
         import lzma
 

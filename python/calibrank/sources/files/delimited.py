@@ -230,7 +230,11 @@ class DelimitedTable(BatchedSource):
         if fault.kind == TextFaultKind.CELL_COUNT:
             width, has = len(self.names), wording.count(fault.n_cells, "cell")
             cause = "The file may be cut short" if fault.n_cells < width else "A cell may hold an unquoted separator"
-            cause = f"Remove it ({fault.cell[:40]!r}) if it is a note. Otherwise the file may be cut short" if fault.n_cells == 1 else cause
+            cause = (
+                f"Remove it ({fault.cell[:40]!r}) if it is a note. Otherwise the file may be cut short"
+                if fault.n_cells == 1
+                else cause
+            )
             return InputError(f"In {file}, {line} has {has} where others have {width}. {cause}.")
         place, marks = f"In {file}, {line} of column {name!r}", decimal_marks(fault.cell)
         if fault.kind == TextFaultKind.NOT_UTF8:

@@ -103,7 +103,11 @@ impl Plan {
                 (row.at, row.line) = (start, line);
                 row.next(simd, usize::MAX);
                 let is_data = self.is_data(&row, &mut part);
-                if !is_data.map_err(|kind| Fault { n_cells: row.n_cells, cell: decode(row.cell(0)), ..Fault::new(kind, line) })? {
+                if !is_data.map_err(|kind| Fault {
+                    n_cells: row.n_cells,
+                    cell: decode(row.cell(0)),
+                    ..Fault::new(kind, line)
+                })? {
                     continue;
                 }
             }
