@@ -70,3 +70,6 @@ class SetScorer:
         low: _Members | None,
     ) -> Self: ...
     def score(self, block: MatrixBlock, out: NDArray[np.float32]) -> None: ...
+
+def inflate_chunks(chunks: Sequence[bytes], out: NDArray[np.uint8]) -> bool:
+    """Unpack zlib streams of one size into consecutive parts of `out`. False if one is not sound."""

@@ -3,9 +3,10 @@
 use calibrank_core::column::{self, NumberType, Values};
 use calibrank_core::matrix::{self, Block, Compressed, Dense, Members, Method, Repeats, Scoring};
 use calibrank_core::memory;
-use numpy::{PyReadonlyArray1, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::{PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::buffers::{NumpyArray, numpy_number_type, numpy_values};
 use crate::call::{copied, guarded, run};
@@ -163,7 +164,15 @@ impl SetScorer {
     }
 }
 
+#[pyfunction]
+fn inflate_chunks(py: Python, chunks: Vec<Bound<PyBytes>>, mut out: PyReadwriteArray1<u8>) -> PyResult<bool> {
+    let (chunks, out) =
+        (guarded(|| Ok(memory::collected(chunks.iter().map(PyBytesMethods::as_bytes))))?, out.as_slice_mut()?);
+    run(py, || Ok(matrix::inflate_chunks(&chunks, out)))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(inflate_chunks, module)?)?;
     module.add_class::<MatrixBlock>()?;
     module.add_class::<SetMethod>()?;
     module.add_class::<SetScorer>()

@@ -40,7 +40,7 @@ class H5adTable(Source):
     def open(self, node: str = "/") -> Iterator[Any]:
         """The file is held only while it is read, since HDF5 lets nobody write to a file that is open."""
         h5py = require("h5py", "Reading an .h5ad file")
-        with damage_named(self.content.name), h5py.File(self.content.path, "r") as file:
+        with self.content.local_path() as path, damage_named(self.content.name), h5py.File(path, "r") as file:
             yield self._own(file, node)
 
     def _own(self, file: Any, name: str) -> Any:

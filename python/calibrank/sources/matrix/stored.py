@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from calibrank._core import inflate_chunks
 from calibrank.base.errors import InputError
 from calibrank.base.progress import show_progress
 from calibrank.sources.matrix.blocks import block_of, checked_offsets, checked_shape, malformed, sparse_block
@@ -114,4 +115,26 @@ class StoredLines:
         """Offsets, indices and values."""
         offsets = self._offsets[lines.start : lines.stop + 1]
         first, last = int(offsets[0]), int(offsets[-1])
-        return offsets - first, self._indices[first:last], self._values[first:last]
+        return offsets - first, _part(self._indices, first, last), _part(self._values, first, last)
+
+
+def _part(array: Any, first: int, last: int) -> NDArray[Any]:
+    """`array[first:last]`, several times faster if it is compressed as anndata compresses."""
+    if first < last and _is_plain_gzip(array):
+        (size,), start = array.chunks, first - first % array.chunks[0]
+        with suppress(RuntimeError):
+            skipped_filters, chunks = zip(
+                *(array.id.read_direct_chunk((at,)) for at in range(start, last, size)), strict=True
+            )
+            unpacked = np.empty(len(chunks) * size, array.dtype)
+            if not any(skipped_filters) and inflate_chunks(chunks, unpacked.view(np.uint8)):
+                return unpacked[first - start : last - start]
+    # HDF5 also deals with chunks that are absent, stored as they are, or damaged.
+    part: NDArray[Any] = array[first:last]
+    return part
+
+
+def _is_plain_gzip(array: Any) -> bool:
+    if not type(array).__module__.startswith("h5py") or array.compression != "gzip" or array.dtype.kind not in "iuf":
+        return False
+    return bool(array.id.get_create_plist().get_nfilters() == 1)

@@ -1,5 +1,7 @@
 //! The formulas. In each, a gene *weighs* max(K - rank, 0), and a set's score follows from the sum of its weights.
 
+use crate::ranking::auc_of_rank_sum;
+
 /// Ranks start at 1 for the best value. K is the maximum rank, and m the size of a set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -41,7 +43,7 @@ impl Method {
                 let best = listed * (max_rank - 0.5 * (listed + 1.0));
                 if best > 0.0 { sum / best } else { f64::NAN }
             }
-            Self::Auc => (sum - 0.5 * found * (found - 1.0)) / (found * (max_rank - found)),
+            Self::Auc => auc_of_rank_sum((2.0 * sum) as u64, found as u64, max_rank as u64),
         }
     }
 }

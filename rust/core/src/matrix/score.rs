@@ -104,6 +104,7 @@ impl SetScorer {
                     }
                     table.set(lane, &weigher.weigh(&row), &self.places);
                 }
+                table.pad(out.len() / n_sets, n_genes);
                 vectorized!(simd => self.score_samples(simd, table, out));
             }
             Ok(())

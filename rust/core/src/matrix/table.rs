@@ -83,6 +83,12 @@ impl<C: Code> Table<C> {
         self.has_missing = false;
     }
 
+    /// Makes the lanes from `first` on like samples whose genes all tie, so that the formulas hold in them too.
+    pub(super) fn pad(&mut self, first: usize, n_genes: usize) {
+        self.rest[first..].fill(0.5 * (n_genes as f64 - 1.0));
+        self.max_ranks[first..].fill(n_genes as f64);
+    }
+
     /// `places` gives each gene's place in the table.
     pub(super) fn set(&mut self, lane: usize, sample: &Weights, places: &[u32]) {
         let (table, lane) = (&mut *self.codes, lane % LANES);
