@@ -81,12 +81,13 @@ def _either_way(table: tables.WideTable, controls: Controls) -> Matrix | GeneCol
         return GeneColumn(source, found[0])
     if not any(table.kinds[at] == "number" for at in matched):
         return GeneColumn(source, None)
-    texts = [name for name, kind in zip(source.names, table.kinds, strict=True) if kind == "text"]
-    if found := matching_columns(source, texts, controls):
+    # A gene of the sets is read as numbers whatever it holds, so that a stray word is an error and not a lost gene.
+    matrix, genes = table.by_rows(also=matched), {table.headings[at] for at in matched}
+    texts = [name for name, kind in zip(source.names, table.kinds, strict=True) if kind == "text" and name not in genes]
+    if found := matching_columns(source, list(filter(source.is_unique, texts)), controls):
         raise InputError(
             f"The sets' genes match both the table's headings, such as {table.headings[matched[0]]!r}, and its column "
             f"{found[0]!r}. If each row is a gene, name that column with gene= (--gene). If each column is a gene, "
             "pass the headings of the numeric columns as genes=, or give the rows other names."
         )
-    # A gene of the sets is read as numbers whatever it holds, so that a stray word is an error and not a lost gene.
-    return table.by_rows(also=matched)
+    return matrix

@@ -8,57 +8,68 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from calibrank.analyses.sets.members import has_marks
 from calibrank.base import wording
 from calibrank.base.errors import InputError
 from calibrank.base.results import Finding
 from calibrank.data.matrices import matching_columns
+from calibrank.data.near_misses import near_misses
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from calibrank.analyses.sets.members import Members
+    from calibrank._core import Texts
+    from calibrank.analyses.sets.members import Matches
     from calibrank.analyses.sets.options import SetOptions
     from calibrank.data.genes.controls import Controls
     from calibrank.sources.matrix.matrix import Matrix
 
 UCELL_MAX_RANK = 1500
+_ABSENT_TRIED = 20
 
 
-def findings(
-    names: list[str], parts: Sequence[Members], controls: Controls, matched: NDArray[np.int64], options: SetOptions
-) -> list[Finding]:
-    listed, found = np.array([part.n_listed for part in parts]), sum(part.n_found for part in parts)
-    absent = [controls.names[control] for control in np.flatnonzero(matched < 0)[:3]]
-    remedy = f"Absent are {wording.listing(absent, total=int(np.count_nonzero(matched < 0)))}. "
-    if options.method != "ucell" and absent and has_marks(controls):
-        remedy += 'Only the method "ucell" reads + and - after a gene.'
-    else:
-        remedy += "If the ids are of different kinds, pass aliases."
-    max_rank, is_ucell = options.max_rank or UCELL_MAX_RANK, options.method == "ucell"
+def findings(names: list[str], matches: Matches, controls: Controls, ids: Texts, options: SetOptions) -> list[Finding]:
+    found, high, max_rank = matches.n_found, matches.high.n_listed, options.max_rank or UCELL_MAX_RANK
+    largest = np.maximum(high, matches.n_listed - high)
+    thin = (found > 0) & (2 * found < matches.n_listed)
     rules = {
         "empty_sets": (found == 0, "no gene in the matrix, so the score is NaN", ""),
         "missing_controls": (
-            (found > 0) & (2 * found < listed.sum(axis=0)),
+            thin,
             "fewer than half of the genes in the matrix",
-            f" {remedy}",
+            _why_absent([controls.names[at] for at in matches.absent[:_ABSENT_TRIED]], ids) if thin.any() else "",
         ),
         "sets_too_large": (
-            (listed.max(axis=0) > max_rank) & is_ucell,
+            (largest > max_rank) & (options.method == "ucell"),
             f"more genes than max_rank ({max_rank:,}), so the score may pass 1 or be NaN",
-            " Raise max_rank.",
+            "Raise max_rank.",
         ),
         "only_low_genes": (
-            (listed[0] == 0) & (found > 0),
+            (high == 0) & (found > 0),
             "only genes marked as low, so the score is 0 everywhere",
-            " Add genes that should be high.",
+            "Add genes that should be high.",
         ),
     }
-    return [
-        Finding(code, f"{_sets(names, applies)} {fault}: {_examples(names, applies)}.{advice}")
+    notes = [
+        Finding(code, f"{_sets(names, applies)} {fault}: {_examples(names, applies)}. {advice}".strip())
         for code, (applies, fault, advice) in rules.items()
         if applies.any()
     ]
+    if surplus := matches.n_columns - matches.n_genes:
+        repeats = f"The matrix has {wording.count(surplus, 'repeat')} of a gene's name."
+        notes.append(
+            Finding("duplicate_genes", f"{repeats} In each sample, a gene took its {options.duplicates} value.")
+        )
+    return notes
+
+
+def _why_absent(absent: Sequence[str], ids: Texts) -> str:
+    if any(name.endswith(("+", "-")) for name in absent):
+        return 'Only the method "ucell" reads + and - after a gene.'
+    if pairs := list(near_misses(absent, ids).items())[:2]:
+        hint = f"The matrix has {wording.listing([f'{theirs} but not {ours}' for ours, theirs in pairs])}. "
+    else:
+        hint = ""
+    return f"{hint}If the ids are of different kinds, pass an HGNC table as aliases= (--aliases)."
 
 
 def _sets(names: list[str], applies: NDArray[np.bool_]) -> str:
@@ -79,10 +90,8 @@ def no_gene_found(matrix: Matrix, controls: Controls) -> InputError:
     )
     if columns:
         remedy = f"The column {columns[0]!r} of var has them: name it with genes= (--gene)."
-    elif has_marks(controls):
-        remedy = 'Only the method "ucell" reads + and - after a gene.'
     else:
-        remedy = "If the ids are of different kinds, pass an HGNC table as aliases= (--aliases)."
+        remedy = _why_absent(controls.names[:_ABSENT_TRIED], matrix.column_names)
     return InputError(
         f"No gene of any set is in the matrix. The sets list ids such as {wording.listing(controls.names[:3])}, and "
         f"the matrix has {wording.listing(theirs) or 'no names'}. {remedy}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from calibrank.base.errors import InputError
 from calibrank.base.progress import show_progress
+from calibrank.metrics.rank import rank
 from calibrank.sources.build import arrow_array, arrow_table
 from calibrank.sources.columns import as_texts, library_of
 
@@ -47,8 +48,6 @@ def in_order_of(samples: Sequence[Any], labels: Any) -> Any:
 
 
 def compare_groups(values: NDArray[np.float32], labels: Any) -> GroupFigures:
-    from calibrank.metrics.rank import rank
-
     (n_samples, n_sets), (codes, names) = values.shape, as_texts(labels, "labels").factorize()
     if len(codes) != n_samples:
         raise InputError(f"There are {len(codes):,} labels for {n_samples:,} samples. Give one for each, in order.")

@@ -18,7 +18,41 @@ if TYPE_CHECKING:
     from calibrank.sources.matrix.matrix import Matrix
 
 
-def match_columns(
+@dataclass(frozen=True)
+class Matches:
+    """The sets in terms of a matrix's columns."""
+
+    high: Members
+    low: Members | None
+    """The genes that are marked as low, if any is."""
+    absent: NDArray[np.intp]
+    """The controls that the matrix lacks."""
+    n_columns: int
+    gene_of_column: NDArray[np.uint32] | None
+    """None if each column is a gene."""
+
+    @classmethod
+    def of(cls, matrix: Matrix, controls: Controls, n_sets: int, duplicates: str) -> Matches:
+        """If the controls have twice `n_sets` sources, they are the two of `split_by_mark`."""
+        matched, gene_of_column = _match_columns(matrix, controls, duplicates)
+        members = Members.of(controls, matched)
+        high, low = members.halves() if len(members.ends) > n_sets else (members, None)
+        return cls(high, low, np.flatnonzero(matched < 0), matrix.shape[1], gene_of_column)
+
+    @property
+    def n_genes(self) -> int:
+        return self.n_columns if self.gene_of_column is None else int(self.gene_of_column.max()) + 1
+
+    @property
+    def n_listed(self) -> NDArray[np.int64]:
+        return self.high.n_listed.astype(np.int64) + (0 if self.low is None else self.low.n_listed)
+
+    @property
+    def n_found(self) -> NDArray[np.int64]:
+        return self.high.n_found + (0 if self.low is None else self.low.n_found)
+
+
+def _match_columns(
     matrix: Matrix, controls: Controls, duplicates: str
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32] | None]:
     """The first column of each control's gene, or -1. And, if a name repeats, the number of each column's gene."""

@@ -50,14 +50,19 @@ class WideTable:
         chosen = {at for at in range(first, len(self.headings)) if self.kinds[at] == "number"}.union(also)
         positions = sorted(chosen)
         headings = [self.headings[at] for at in positions]
-        others = [name for at, name in enumerate(self.headings) if at not in chosen][:1]
+        others = [name for at, name in enumerate(self.headings) if at not in chosen]
         if frame is not None:
             block = _frame_block(frame if len(chosen) == frame.shape[1] else frame.iloc[:, positions])
             labels = frame.index.tolist()
             if others and frame.index.name is None and labels == list(range(len(labels))):
                 labels = _labels(source.collect({others[0]: "text"}), others[0])
         else:
-            roles: dict[str, Role] = {**dict.fromkeys(others, "text"), **dict.fromkeys(headings, "number")}
+            # All the text is read in the same pass, since the source keeps it for a second look.
+            texts = others[:1] + [name for name in others if source.kind(name) == "text" and source.is_unique(name)]
+            roles: dict[str, Role] = {
+                **dict.fromkeys(texts, "text"),
+                **dict.fromkeys(map(source.find, headings), "number"),
+            }
             read = source.collect(roles)
             block = MatrixBlock.of_columns([numbers_in(read, name) for name in headings])
             labels = _labels(read, others[0]) if others else range(block.n_rows)
