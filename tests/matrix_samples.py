@@ -28,7 +28,8 @@ def _naive(row, members, method, max_rank, n_absent):
         least = listed * (listed + 1) / 2
         return 1 - (total - least) / (listed * cap - least) if listed * cap > least else np.nan
     gains = np.maximum((max_rank or max(-(-n // 20), 2)) - np.arange(1, n + 1), 0)
-    return sum(gains[a - 1 : b].mean() for a, b in zip(first, last, strict=True)) / gains[:found].sum()
+    gained = np.r_[0, np.cumsum(gains)]
+    return ((gained[last] - gained[first - 1]) / (last - first + 1)).sum() / gained[found]
 
 
 def counts(n_cells, n_genes, seed=0, mean=0.4):

@@ -101,6 +101,36 @@ def test_a_set_larger_than_ucells_cap_is_reported():
     assert [finding.code for finding in result.findings] == ["sets_too_large"]
 
 
+def test_shallow_samples_are_reported_and_their_undetected_sets_are_not_highlighted():
+    dense = counts(40, 400, mean=3)
+    dense[:20, 10:], dense[:, 0], dense[:20:2, 1], dense[20:, 1] = 0, 0, 1000, 0
+    dense[1:20:2, 1], dense[20:23, 1] = 1, 1000
+    sets = {"undetected": ["G0"], "marker": ["G1"]}
+    result = cr.score_sets(dense, sets, genes=names(400))
+    assert [finding.code for finding in result.findings] == ["shallow_samples"]
+    assert "In 20 of 40 samples" in result.findings[0].message
+    figures = result.group_figures(["shallow"] * 20 + ["usual"] * 20)
+    assert figures.auc[0, 0] > figures.auc[0, 1]
+    assert list(figures.by_prominence()[0]) == [1, 0]
+    assert not cr.score_sets(dense, sets, genes=names(400), method="ucell").findings
+
+
+@pytest.mark.parametrize(
+    ("method", "max_rank"), [("auc", None), ("aucell", 16_383), ("aucell", 16_384), ("ucell", 2**29)]
+)
+def test_ranks_beyond_16_bits_and_sums_beyond_32(method, max_rank):
+    dense, (members, sets) = drawn("normal", (2, 50_000), np.random.default_rng(0)), random_sets(50_000, [3, 49_000])
+    dense[0, members[0][0]] = 100
+    got = cr.score_sets(dense, sets, genes=names(50_000), method=method, max_rank=max_rank).values
+    assert_close(got, naive_scores(dense, members, method, max_rank))
+
+
+def test_a_set_files_first_line_is_a_gene_if_the_matrix_has_it(tmp_path):
+    (path := tmp_path / "set.txt").write_text("Symbol\nG1\nG2\n")
+    for genes, n_listed in [(names(5), 2), (["Symbol", *names(4)], 3)]:
+        assert cr.score_sets(counts(2, 5), path, genes=genes).coverage[0].n_listed == n_listed
+
+
 def test_two_spellings_of_a_gene_count_once():
     result = cr.score_sets(
         counts(9, 50), {"twice": ["G1", "g1", "G2"], "once": ["G1", "G2"]}, genes=names(50), method="ucell"

@@ -69,7 +69,8 @@ class SetScorer:
         high: _Members,
         low: _Members | None,
     ) -> Self: ...
-    def score(self, block: MatrixBlock, out: NDArray[np.float32]) -> None: ...
+    def score(self, block: MatrixBlock, out: NDArray[np.float32]) -> int:
+        """Fill `out`, and return the number of samples whose zeros have a weight."""
 
 def inflate_chunks(chunks: Sequence[bytes], out: NDArray[np.uint8]) -> bool:
     """Unpack zlib streams of one size into consecutive parts of `out`. False if one is not sound."""

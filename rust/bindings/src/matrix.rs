@@ -155,7 +155,7 @@ impl SetScorer {
         })
     }
 
-    fn score(&self, py: Python, block: &MatrixBlock, mut out: PyReadwriteArray2<f32>) -> PyResult<()> {
+    fn score(&self, py: Python, block: &MatrixBlock, mut out: PyReadwriteArray2<f32>) -> PyResult<usize> {
         if out.shape() != [block.0.n_rows(), self.0.n_sets()] || !out.is_c_contiguous() {
             return Err(PyTypeError::new_err("expected a row for each sample and a column for each set"));
         }

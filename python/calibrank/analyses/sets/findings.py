@@ -62,6 +62,16 @@ def findings(names: list[str], matches: Matches, controls: Controls, ids: Texts,
     return notes
 
 
+def shallow_samples(n_shallow: int, n_samples: int, options: SetOptions) -> list[Finding]:
+    if options.method != "aucell" or 10 * n_shallow < n_samples:
+        return []
+    message = (
+        f"In {n_shallow:,} of {wording.count(n_samples, 'sample')}, the zeros reach into the top ranks, so undetected "
+        'genes add a little to a score, and more in a shallower sample. Lower max_rank, or use the method "ucell".'
+    )
+    return [Finding("shallow_samples", message)]
+
+
 def _why_absent(absent: Sequence[str], ids: Texts) -> str:
     if any(name.endswith(("+", "-")) for name in absent):
         return 'Only the method "ucell" reads + and - after a gene.'

@@ -32,6 +32,15 @@ class GroupFigures:
     """The samples that have a score."""
     mean: NDArray[np.float64]
     auc: NDArray[np.float64]
+    mean_of_others: NDArray[np.float64]
+
+    def by_prominence(self) -> NDArray[np.intp]:
+        """For each group, the sets in order of the AUC's distance from 0.5 times the gain in the mean.
+
+        The AUC alone would put first a set that no sample detects, whose tiny scores only follow the depth.
+        """
+        prominence = np.abs(self.auc - 0.5) * (self.mean - self.mean_of_others)
+        return np.argsort(-np.nan_to_num(prominence, nan=-np.inf), axis=1, kind="stable")
 
     def table(self, sets: list[str]) -> pa.Table:
         group, gene_set = (arrow_array(index.ravel()) for index in np.indices(self.n.shape))
@@ -65,12 +74,13 @@ def compare_groups(values: NDArray[np.float32], labels: Any) -> GroupFigures:
             n[at] = sizes if isinstance(scored, slice) else np.bincount(codes[scored], minlength=n_groups)
             sums[at] = np.bincount(codes[scored], scores[scored], n_groups)
             rank_sums[at] = np.bincount(codes[scored], ranks[scored], n_groups)
-    with np.errstate(invalid="ignore"):
-        mean, auc = sums / n, (rank_sums - n * (n + 1) / 2) / (n * (n.sum(axis=1, keepdims=True) - n))
+    n_others = n.sum(axis=1, keepdims=True) - n
+    with np.errstate(invalid="ignore", divide="ignore"):
+        auc = (rank_sums - n * (n + 1) / 2) / (n * n_others)
+        mean, mean_of_others = sums / n, (sums.sum(axis=1, keepdims=True) - sums) / n_others
     order = sorted(range(len(names)), key=lambda code: _numbers_first(names[code]))
-    return GroupFigures(
-        [names[code] for code in order], sizes[order], n.T[order].astype(np.int64), mean.T[order], auc.T[order]
-    )
+    figures = (figure.T[order] for figure in (mean, auc, mean_of_others))
+    return GroupFigures([names[code] for code in order], sizes[order], n.T[order].astype(np.int64), *figures)
 
 
 def _numbers_first(label: str) -> tuple[int, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from calibrank.analyses.sets.findings import findings, no_gene_found
+from calibrank.analyses.sets.findings import findings, no_gene_found, shallow_samples
 from calibrank.analyses.sets.members import Matches, has_marks, split_by_mark
 from calibrank.analyses.sets.options import SetOptions
 from calibrank.analyses.sets.result import SetScores
@@ -47,14 +47,16 @@ def score_sets(matrix: Any, gene_sets: Any, options: SetOptions) -> SetScores:
     matches = Matches.of(opened, controls, len(sets.sources), options.duplicates)
     if not matches.n_found.any():
         raise no_gene_found(opened, controls)
+    values, n_shallow = all_scores(opened, matches, options)
+    notes = findings(list(sets.sources), matches, controls, opened.column_names, options)
     result = SetScores(
         options.method,
         list(sets.sources),
         opened.shape[0],
         matches.n_genes,
-        findings(list(sets.sources), matches, controls, opened.column_names, options),
+        notes + shallow_samples(n_shallow, len(values), options),
         provenance.record(opened, options.parameters(gene=gene, by=by), controls.inputs, citations=sets.citations),
-        all_scores(opened, matches, options),
+        values,
         opened.row_labels,
         matches.n_listed,
         matches.n_found,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,16 +23,25 @@ _MEMBERS_PER_VALUE = 128
 _METHODS = {"aucell": SetMethod.AUCELL, "ucell": SetMethod.UCELL, "auc": SetMethod.AUC}
 
 
-def all_scores(matrix: Matrix, matches: Matches, options: SetOptions) -> NDArray[np.float32]:
+class _Scored(NamedTuple):
+    rows: slice
+    scores: NDArray[np.float32] | None
+    n_shallow: int
+
+
+def all_scores(matrix: Matrix, matches: Matches, options: SetOptions) -> tuple[NDArray[np.float32], int]:
+    """The scores, and the number of samples whose zeros lie within the maximum rank."""
     n_samples, n_sets = matrix.shape[0], len(matches.n_found)
     if n_samples * n_sets > MAX_SCORES:
         raise InputError(f"That makes {n_samples * n_sets:,} scores, and the limit is {MAX_SCORES:,}. Split the sets.")
     values = np.empty((n_samples, n_sets), np.float32)
     cost = n_sets // 2 + int(matches.n_found.sum()) // _MEMBERS_PER_VALUE
-    for place, scores in matrix.map_blocks(_Job(matches, options, values), "Scoring", cost):
-        if scores is not None:
-            values[place] = scores
-    return values
+    n_shallow = 0
+    for block in matrix.map_blocks(_Job(matches, options, values), "Scoring", cost):
+        n_shallow += block.n_shallow
+        if block.scores is not None:
+            values[block.rows] = block.scores
+    return values, n_shallow
 
 
 class _Job:
@@ -56,11 +65,11 @@ class _Job:
             low=self._matches.low,
         )
 
-    def __call__(self, block: MatrixBlock, rows: range) -> tuple[slice, NDArray[np.float32] | None]:
+    def __call__(self, block: MatrixBlock, rows: range) -> _Scored:
         place, shape = slice(rows.start, rows.stop), (len(rows), len(self._matches.high.ends))
         scores = np.empty(shape, np.float32) if self._out is None else self._out[place]
-        self._scorer.score(block, scores)
-        return place, scores if self._out is None else None
+        n_shallow = self._scorer.score(block, scores)
+        return _Scored(place, scores if self._out is None else None, n_shallow)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_scorer"} | {"_out": None}

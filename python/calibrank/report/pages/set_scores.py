@@ -5,8 +5,6 @@ from __future__ import annotations
 from statistics import median
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from calibrank.base import wording
 from calibrank.report.document import MOST_ROWS, Document, Plot, Section, grid
 from calibrank.report.pages.phrases import TOOL, titled
@@ -26,12 +24,12 @@ _NAN = (
 def set_scores(result: SetScores) -> Document:
     sets, samples = wording.count(len(result.sets), "gene set"), wording.count(result.n_samples, "sample")
     typical = wording.percent(round(median(map(_share, result.coverage)), 2))
-    which = "the set's" if len(result.sets) == 1 else "the median set's"
+    which = "the set" if len(result.sets) == 1 else "the median set"
     sections = [] if result.groups is None else [_groups(result, result.groups)]
     return Document(
         titled("Set scores", result.provenance),
         f"{sets} scored by {_NAMES[result.method]} in {samples}. "
-        f"The matrix has {wording.count(result.n_genes, 'gene')}, among them {typical} of {which}.",
+        f"The matrix has {wording.count(result.n_genes, 'gene')}, and covers {typical} of {which}.",
         f"{sets} {'was' if len(result.sets) == 1 else 'were'} scored in {samples} with {TOOL}. {_method(result)}",
         result.provenance,
         findings=result.findings,
@@ -62,7 +60,7 @@ def _coverage(result: SetScores) -> Section:
 
 
 def _groups(result: SetScores, figures: GroupFigures) -> Section:
-    best = np.argsort(-np.nan_to_num(figures.auc, nan=-1), axis=1, kind="stable")[:, :_TOP_SETS]
+    best = figures.by_prominence()
     shown = 1 if len(result.sets) <= 2 * _TOP_SETS or len(figures.groups) > 8 else _TOP_SETS
 
     def row(pair: tuple[int, int]) -> list[str]:
@@ -76,7 +74,8 @@ def _groups(result: SetScores, figures: GroupFigures) -> Section:
         f"Highest sets by {result.provenance.parameters['by']}",
         [grid(["Group", "Gene set", "Samples", "Mean score", "AUC"], pairs, row, n_labels=2)],
         [Plot("heat_map", caption, "set_scores.heat_map", (result.sets, figures))],
-        note="The AUC describes these samples. It is not a test: cells of one donor are not independent.",
+        note="Sets are chosen by their AUC and their gain in mean score together. "
+        "The AUC describes these samples. It is not a test: cells of one donor are not independent.",
     )
 
 

@@ -35,7 +35,7 @@ def heat_map(figure: Figure, sets: list[str], figures: GroupFigures) -> None:
     groups = np.sort(np.argsort(-figures.sizes, kind="stable")[:_MOST_GROUPS])
     auc = np.nan_to_num(figures.auc[groups], nan=-1)
     # Each group's best set is taken before any group's second best.
-    by_place = np.argsort(-auc, axis=1, kind="stable").T.ravel()
+    by_place = figures.by_prominence()[groups].T.ravel()
     chosen = by_place[np.sort(np.unique(by_place, return_index=True)[1])[:_MOST_SETS]]
     chosen = chosen[np.lexsort((-auc[:, chosen].max(axis=0), auc[:, chosen].argmax(axis=0)))]
     rows, columns = [sets[at] for at in chosen], [figures.groups[at] for at in groups]

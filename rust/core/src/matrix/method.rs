@@ -1,5 +1,6 @@
 //! The formulas. In each, a gene *weighs* max(K - rank, 0), and a set's score follows from the sum of its weights.
 
+use super::table::{LANES, Totals};
 use crate::ranking::auc_of_rank_sum;
 
 /// Ranks start at 1 for the best value. K is the maximum rank, and m the size of a set.
@@ -34,16 +35,29 @@ impl Method {
         }
     }
 
-    /// The score of a set that lists so many genes, of which `found` are ranked and together weigh `sum`.
+    /// Each sample's score for a set that lists so many genes.
     #[inline(always)]
-    pub(super) fn score(self, sum: f64, found: f64, listed: f64, max_rank: f64) -> f64 {
+    pub(super) fn scores(self, totals: &Totals, listed: f64, max_ranks: &[f64; LANES]) -> [f64; LANES] {
+        let (Totals { sums, found }, mut scores) = (totals, [0.0; LANES]);
         match self {
-            Self::Aucell => sum / area(found, max_rank),
-            Self::Ucell => {
-                let best = listed * (max_rank - 0.5 * (listed + 1.0));
-                if best > 0.0 { sum / best } else { f64::NAN }
+            Self::Aucell => {
+                for lane in 0..LANES {
+                    scores[lane] = sums[lane] / area(found[lane], max_ranks[lane]);
+                }
             }
-            Self::Auc => auc_of_rank_sum((2.0 * sum) as u64, found as u64, max_rank as u64),
+            Self::Ucell => {
+                for lane in 0..LANES {
+                    let best = listed * (max_ranks[lane] - 0.5 * (listed + 1.0));
+                    scores[lane] = if best > 0.0 { sums[lane] / best } else { f64::NAN };
+                }
+            }
+            Self::Auc => {
+                for lane in 0..LANES {
+                    scores[lane] =
+                        auc_of_rank_sum((2.0 * sums[lane]) as u64, found[lane] as u64, max_ranks[lane] as u64);
+                }
+            }
         }
+        scores
     }
 }

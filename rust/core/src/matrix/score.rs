@@ -69,8 +69,8 @@ impl SetScorer {
         self.high.ends.len()
     }
 
-    /// Fills `out`, which is laid out by sample, then set.
-    pub fn score(&self, block: &Block, out: &mut [f32]) -> Result<()> {
+    /// Fills `out`, which is laid out by sample, then set. Returns the number of samples whose zeros have a weight.
+    pub fn score(&self, block: &Block, out: &mut [f32]) -> Result<usize> {
         let n_genes = self.places.len() - self.repeats.as_ref().map_or(0, Repeats::n_surplus);
         let max_rank = self.scoring.method.max_rank(self.scoring.max_rank, n_genes);
         if n_genes.max(max_rank) > MAX_GENES {
@@ -82,7 +82,7 @@ impl SetScorer {
         }
     }
 
-    fn score_with<C: Code>(&self, block: &Block, n_genes: usize, highest_code: u32, out: &mut [f32]) -> Result<()> {
+    fn score_with<C: Code>(&self, block: &Block, n_genes: usize, highest_code: u32, out: &mut [f32]) -> Result<usize> {
         let (n_sets, run) = (self.n_sets().max(1), block.tile_rows());
         let work = block.n_stored() + block.n_rows() * self.high.genes.len() / LANES;
         let space = || {
@@ -95,6 +95,7 @@ impl SetScorer {
         };
         let done = parallel::map_with(out.chunks_mut(run * n_sets).enumerate(), work, space, |space, (index, out)| {
             let (reader, columns, weigher, table) = space;
+            let mut n_shallow = 0;
             for (first, out) in (index * run..).step_by(LANES).zip(out.chunks_mut(LANES * n_sets)) {
                 table.clear();
                 for lane in 0..out.len() / n_sets {
@@ -102,14 +103,16 @@ impl SetScorer {
                     if let Some(repeats) = &self.repeats {
                         row = repeats.collapse(&row, self.scoring.higher_is_better, columns);
                     }
-                    table.set(lane, &weigher.weigh(&row), &self.places);
+                    let weights = weigher.weigh(&row);
+                    n_shallow += usize::from(weights.rest > 0.0);
+                    table.set(lane, &weights, &self.places);
                 }
                 table.pad(out.len() / n_sets, n_genes);
                 vectorized!(simd => self.score_samples(simd, table, out));
             }
-            Ok(())
+            Ok(n_shallow)
         });
-        done.into_iter().collect()
+        done.into_iter().sum()
     }
 
     #[inline(always)]
@@ -151,14 +154,10 @@ impl SetScorer {
         part: &Members,
         set: usize,
     ) -> ([f64; LANES], [f64; LANES]) {
-        let (totals, listed, mut scores) =
-            (table.totals(simd, part.of_set(set)), f64::from(part.n_listed[set]), [0.0; LANES]);
-        if listed > 0.0 {
-            let method = self.scoring.method;
-            for (lane, score) in scores.iter_mut().enumerate() {
-                *score = method.score(totals.sums[lane], totals.found[lane], listed, table.max_ranks[lane]);
-            }
-        }
-        (scores, totals.found)
+        let (totals, listed) = (table.totals(simd, part.of_set(set)), f64::from(part.n_listed[set]));
+        (
+            if listed > 0.0 { self.scoring.method.scores(&totals, listed, &table.max_ranks) } else { [0.0; LANES] },
+            totals.found,
+        )
     }
 }

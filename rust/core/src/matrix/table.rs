@@ -137,7 +137,7 @@ impl<C: Code> Table<C> {
             let stored = &table[member as usize].0;
             let codes = u32x16::from_fn(simd, |lane| stored[lane].into());
             sum += codes;
-            coded += codes.min(one);
+            coded = codes.simd_eq(0).select(coded, coded + one);
             odd += codes & one;
             if MAY_BE_MISSING {
                 missing = codes.simd_eq(MISSING).select(missing + one, missing);
