@@ -137,8 +137,11 @@ def test_files_lie_either_way(tmp_path, frame, suffix):
     assert check(path).samples == CELLS
 
 
-def test_numbered_samples_are_not_a_gene(tmp_path):
-    FRAME.set_axis(range(100, 250)).rename_axis("sample_id").to_csv(path := tmp_path / "table.csv")
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("heading", ["sample_id", None])
+def test_numbered_samples_are_not_a_gene(tmp_path, suffix, heading):
+    frame = FRAME.set_axis([100, 101, *range(200, 348)]).rename_axis(heading)
+    getattr(frame, f"to_{suffix}")(path := tmp_path / f"table.{suffix}")
     assert check(path).samples[:2] == ["100", "101"]
 
 

@@ -112,7 +112,7 @@ class Members:
 
 def _sums(flags: NDArray[np.bool_], ends: NDArray[np.int64]) -> NDArray[np.int64]:
     before: NDArray[np.int64] = np.searchsorted(np.flatnonzero(flags), np.append(0, ends))
-    return before[1:] - before[:-1]
+    return np.diff(before).astype(np.int64)
 
 
 def has_marks(controls: Controls) -> bool:

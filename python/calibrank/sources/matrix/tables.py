@@ -16,7 +16,8 @@ from calibrank.sources.matrix.matrix import InMemory, Matrix
 from calibrank.sources.source import Kind, Role, Source
 
 _NAMES_OF_ROWS = re.compile(
-    r"|unnamed: 0|__index_level_0__|(sample|cell|screen|model|patient|row)?[ _.]?(id|index|name)?|barcode",
+    r"|unnamed: 0|__index_level_0__|__null_dask_index__"
+    r"|(sample|cell|screen|model|patient|row)?[ _.]?(id|index|name)?|barcode",
     re.IGNORECASE,
 )
 
@@ -46,8 +47,8 @@ class WideTable:
 
     def by_rows(self, also: Iterable[int] = ()) -> Matrix:
         """The numeric columns, and those at the positions `also`. The first of the others names the rows."""
-        source, frame, first = self.source, self._frame, int(self._starts_with_names())
-        chosen = {at for at in range(first, len(self.headings)) if self.kinds[at] == "number"}.union(also)
+        source, frame, places = self.source, self._frame, range(len(self.headings))
+        chosen = ({at for at in places if self.kinds[at] == "number"} - self._names_of_rows()).union(also)
         positions = sorted(chosen)
         headings = [self.headings[at] for at in positions]
         others = [name for at, name in enumerate(self.headings) if at not in chosen]
@@ -71,9 +72,10 @@ class WideTable:
             storage, names, labels, source, like=source.like, inputs=source.inputs, selection=source.selection
         )
 
-    def _starts_with_names(self) -> bool:
-        """Whether the first column names the rows, even if it does so with numbers."""
-        return bool(self.headings) and _NAMES_OF_ROWS.fullmatch(self.headings[0].strip()) is not None
+    def _names_of_rows(self) -> set[int]:
+        """The columns that name the rows, even if they do so with numbers. Parquet keeps a frame's index last."""
+        ends = {0, len(self.headings) - 1} if self.headings else set()
+        return {at for at in ends if _NAMES_OF_ROWS.fullmatch(self.headings[at].strip())}
 
 
 def _labels(columns: dict[str, Any], name: str) -> list[str]:
