@@ -56,6 +56,8 @@ def test_too_few_clusters_are_inconclusive():
     assert (result.verdict, codes(result)) == ("inconclusive", {"few_clusters"})
     assert all(map(math.isnan, [result.positive.p_value, result.positive.auc_interval.low, result.checks[-1].value]))
     assert "only 4 clusters" in result.to_html()
+    compared = cr.compare_rankings(table, ["score", "length"], gene="gene", positive=controls, cluster="family")
+    assert (math.isnan(compared.comparisons[0].p_value), compared.best) == (True, ["score", "length"])
 
 
 def test_a_gene_has_one_cluster_whatever_its_rows():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from calibrank import _core
-from calibrank.analyses.ranking.result import SetSummary
+from calibrank.analyses.ranking.result import SetSummary, Side
 from calibrank.base import wording
 from calibrank.base.errors import InputError
 from calibrank.base.results import Interval
@@ -49,6 +49,11 @@ def cluster_codes(genes: GeneTable, column: str) -> NDArray[np.uint32]:
     return codes
 
 
+def are_too_few(clusters: NDArray[np.uint32]) -> bool:
+    """For the clusters of some controls. Controls that are all unrelated are never too few."""
+    return len(np.unique(clusters)) < min(MIN_CLUSTERS, len(clusters))
+
+
 def marks(n_genes: int, controls: NDArray[np.uint32]) -> _core.Numbers:
     """Whether each gene is one of `controls`."""
     is_control = np.zeros(n_genes, dtype=np.bool_)
@@ -72,20 +77,19 @@ class Clusters:
         strata = np.zeros(len(self._codes), np.uint32) if n_rows is None else _core.row_strata(n_rows)
         return StratumMoments(self._percentiles, strata)
 
-    def _count(self, genes: NDArray[np.uint32]) -> int:
-        return len(np.unique(self._codes[genes]))
-
     def shared_by(self, genes: NDArray[np.uint32]) -> NDArray[np.uint32] | None:
         """The cluster of each of these genes, or None if no two share one."""
-        return self._codes[genes] if self._count(genes) < len(genes) else None
+        clusters = self._codes[genes]
+        return clusters if len(np.unique(clusters)) < len(clusters) else None
 
-    def shortage(self, genes: NDArray[np.uint32], noun: str = "genes") -> str | None:
-        """A sentence, if these genes lie in too few clusters."""
-        if (count := self._count(genes)) >= min(MIN_CLUSTERS, len(genes)):
+    def shortage(self, genes: NDArray[np.uint32], side: Side) -> str | None:
+        """A sentence, if these controls lie in too few clusters."""
+        if not are_too_few(clusters := self._codes[genes]):
             return None
+        count = wording.count(len(np.unique(clusters)), "cluster")
         return (
-            f"The {len(genes):,} {noun} found lie in only {wording.count(count, 'cluster')}, and a test or an interval "
-            f"needs {MIN_CLUSTERS}. Add controls that are not related to them."
+            f"The {len(genes):,} {side} controls found lie in only {count}, and a test or an interval needs "
+            f"{MIN_CLUSTERS}. Add controls that are not related to them."
         )
 
     def tail(self, genes: NDArray[np.uint32], independent: float, *, higher: bool) -> float:
@@ -98,7 +102,7 @@ class Clusters:
         """`summary` of these genes, with a p-value and intervals that allow for their clusters."""
         if self.shared_by(genes) is None:
             return summary
-        if self.shortage(genes):
+        if are_too_few(self._codes[genes]):
             return replace(summary, p_value=math.nan, median_interval=NO_INTERVAL, auc_interval=NO_INTERVAL)
         tail = min(self.tail(genes, summary.p_value / 2, higher=higher) for higher in (True, False))
         sample = Sample(marks(len(self._codes), genes), self._scores.scores, cluster=self._codes)

@@ -9,7 +9,7 @@ import numpy as np
 
 from calibrank.analyses.ranking.checks import median_check, recall_check
 from calibrank.analyses.ranking.summary import Members, summarize_set
-from calibrank.data.cutoffs import parse_cutoffs
+from calibrank.data.cutoffs import DEFAULT_CUTOFFS, parse_cutoffs
 from calibrank.data.genes.controls import Controls
 
 if TYPE_CHECKING:
@@ -19,11 +19,13 @@ if TYPE_CHECKING:
     from calibrank.data.genes.aliases import AliasTable
     from calibrank.data.genes.sets import GeneSet
 
+_USUAL_CUTOFFS = dict(parse_cutoffs(DEFAULT_CUTOFFS))
+
 
 class Criteria:
     def __init__(self, sets: Mapping[Side, GeneSet], aliases: AliasTable | None, options: RankingOptions) -> None:
         self.sets, self.controls, self.confidence = sets, Controls(sets.values(), aliases), options.confidence
-        self.cutoffs = dict(parse_cutoffs(options.k))
+        self.cutoffs = _USUAL_CUTOFFS if options.k is DEFAULT_CUTOFFS else dict(parse_cutoffs(options.k))
         ((self.recall_label, self._recall_cutoff),) = parse_cutoffs([options.recall_k])
         self._recall_threshold = options.min_positive_recall
         self.median_thresholds: dict[Side, float | None] = {

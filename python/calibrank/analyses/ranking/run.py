@@ -16,6 +16,7 @@ from calibrank.analyses.ranking.result import RankingValidation, TopGene
 from calibrank.analyses.ranking.summary import found, separation, summarize_controls
 from calibrank.base import provenance, wording
 from calibrank.base.errors import InputError
+from calibrank.base.progress import show_progress
 from calibrank.base.results import Finding, overall
 from calibrank.data.choice import open_ranking, score_column
 from calibrank.data.genes.sets import as_gene_set
@@ -122,7 +123,7 @@ class Run:
             if clusters:
                 sources = {
                     name: clusters.widened(source, found_genes(ranks, members.sources[name]))
-                    for name, source in summary.sources.items()
+                    for name, source in show_progress(summary.sources.items(), len(summary.sources), "Sources")
                 }
                 summary = replace(clusters.widened(summary, found_genes(ranks, members.everyone)), sources=sources)
             summaries[side] = summary
@@ -136,13 +137,14 @@ class Run:
 
     def _tail(self, ranks: ControlRanks, side: Side, clusters: Clusters | None, *, higher: bool) -> float:
         members = self.criteria.members[side].everyone
-        tail = ranks.tails(members).higher if higher else ranks.tails(members).lower
+        tails = ranks.tails(members)
+        tail = tails.higher if higher else tails.lower
         return clusters.tail(found_genes(ranks, members), tail, higher=higher) if clusters else tail
 
     def _too_few_clusters(self, ranks: ControlRanks, side: Side, clusters: Clusters | None) -> str | None:
         if clusters is None:
             return None
-        return clusters.shortage(found_genes(ranks, self.criteria.members[side].everyone), f"{side} controls")
+        return clusters.shortage(found_genes(ranks, self.criteria.members[side].everyone), side)
 
     def _beats_chance(
         self, ranks: ControlRanks, summaries: Mapping[Side, ControlSummary], clusters: Clusters | None
