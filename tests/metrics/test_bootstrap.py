@@ -66,6 +66,14 @@ def test_on_ample_data_the_limits_are_the_percentiles():
     assert limits(cr.bootstrap_metrics(y, risk)) == oracle.near(list(want), 0.003)
 
 
+def test_weights_of_very_different_sizes():
+    y, risk = [0, 0, 1, 0, 1, 1], [0.1, 0.3, 0.35, 0.6, 0.7, 0.9]
+    assert not np.isnan(limits(cr.bootstrap_metrics(y, risk, sample_weight=[1, 1, 1e30, 1, 1e30, 1e30]))).any()
+    with pytest.warns(cr.CalibrankWarning, match="clusters"):
+        found = cr.bootstrap_metrics(y, risk, sample_weight=[1] * 5 + [1e30], cluster=list("abcdee"))
+    assert np.isnan(limits(found)).all()
+
+
 def test_too_much_work_is_refused():
     with pytest.raises(ValueError, match="n_resamples"):
         cr.bootstrap_metrics(*cohort(), n_resamples=10**9)

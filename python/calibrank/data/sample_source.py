@@ -13,7 +13,7 @@ from calibrank.base.arguments import check_choice
 from calibrank.base.errors import InputError
 from calibrank.data.outcomes import check_labels, one_event, outcome_role, read_outcomes
 from calibrank.data.sample import Sample, check_total, read_clusters
-from calibrank.sources.columns import as_numbers, as_texts, library_of, refuse_misaligned
+from calibrank.sources.columns import as_numbers, library_of, refuse_misaligned
 from calibrank.sources.open import open_source
 from calibrank.sources.source import Role, Source
 
@@ -54,13 +54,7 @@ class _Reader:
         outcome, labels = read_outcomes(columns["y"], title("y", "y"), self.event)
         score, *others = [as_numbers(columns[name], title(name, name)) for name in self.scores]
         weight = as_numbers(columns[_WEIGHT], self.title(_WEIGHT)) if _WEIGHT in columns else None
-        cluster = None
-        if _CLUSTER in columns:
-            clusters = as_texts(columns[_CLUSTER], self.title(_CLUSTER))
-            if len(clusters) != len(outcome):
-                lengths = f"y has {len(outcome)} rows and cluster has {len(clusters)}"
-                raise InputError(f"{lengths}. They must have the same length.")
-            cluster = read_clusters(clusters, self.title(_CLUSTER))
+        cluster = read_clusters(columns[_CLUSTER], self.title(_CLUSTER), len(outcome)) if _CLUSTER in columns else None
         sums = job(Sample(outcome, score, weight, cluster), *others)
         if not self.omit and sums.n < len(score):
             _refuse_missing(outcome, score, *others)
@@ -98,7 +92,7 @@ class SampleSource:
         if data is not None:
             self._table = open_source(data)
             if wrong := [argument for argument, name in given.items() if not isinstance(name, str)]:
-                raise InputError(f"With data=, {' and '.join(wrong)} must be given as the names of its columns.")
+                raise InputError(f"With data=, give the names of its columns for {' and '.join(wrong)}.")
             names = {argument: self._table.find(name) for argument, name in given.items()}
             roles: dict[str, Role] = {"y": outcome_role(event), _CLUSTER: "text"}
             self._roles = {name: roles.get(argument, "number") for argument, name in reversed(names.items())}
@@ -133,8 +127,9 @@ class SampleSource:
         if labels:
             check_labels(labels, reader.title("y"), reader.event)
         if not sums.n:
-            scores = " and ".join(map(reader.title, reader.scores))
-            raise InputError(f"No row has both {reader.title('y')} and {scores}. Give at least one.")
+            *firsts, last = map(reader.title, ("y", *reader.scores))
+            every = "both" if len(firsts) == 1 else "all of"
+            raise InputError(f"No row has {every} {', '.join(firsts)} and {last}. Give at least one.")
         if sums.total < 1:
             check_total(sums.total, reader.title(_WEIGHT))
         return sums

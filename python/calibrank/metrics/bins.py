@@ -106,10 +106,13 @@ class Bins:
             risks = risks if whole.n == len(risks) else risks[sample.rows_that_count()]
             risks.sort()
             return _quantile_edges(risks, levels * (len(risks) - 1))
-        rows, weights = sample.rows_that_count(), sample.weights()
-        rows = rows[np.lexsort((weights[rows], risks[rows]))]
+        rows = sample.rows_that_count()
+        rows = rows[risks[rows].argsort()]
+        # Tied rows share their weight, so that their order is of no account.
+        ties = np.cumsum(np.diff(risks[rows], prepend=risks[rows[0]]) > 0)
+        weights = (np.bincount(ties, sample.weights()[rows]) / np.bincount(ties))[ties]
         # Each row stands at the middle of its weight, so that equal weights give the plain quantiles.
-        middles = np.cumsum(weights[rows]) - weights[rows] / 2
+        middles = np.cumsum(weights) - weights / 2
         places = np.interp(middles[0] + levels * (middles[-1] - middles[0]), middles, np.arange(len(rows)))
         edges = _quantile_edges(risks[rows], places)
         # A row of no weight needs a bin too.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -39,21 +40,21 @@ def discriminate_all(source: SampleSource, detail: Detail) -> _core.Discriminati
 
 
 def warn_of_one_class(found: _core.Discrimination) -> _core.Discrimination:
-    if found.auc != found.auc:
-        which = "Every row is an event" if found.positive_weight else "There are no events"
-        among = " among the rows with any weight" if found.positives and found.negatives else ""
-        warnings.warn(f"{which}{among}, so the AUC is undefined.", CalibrankWarning, stacklevel=3)
+    if math.isnan(found.auc):
+        weighted = " with any weight" if found.positives and found.negatives else ""
+        which = f"Every row{weighted} is an event" if found.positive_weight else f"There are no events{weighted}"
+        warnings.warn(f"{which}, so the AUC is undefined.", CalibrankWarning, stacklevel=3)
     return found
 
 
 def why_no_variance(found: _core.Discrimination) -> str | None:
     """For data with both classes, what keeps the AUC from having a variance, and so an interval."""
-    if found.variance >= 0 or found.auc != found.auc:
+    if found.variance >= 0 or math.isnan(found.auc):
         return None
     rarer = "event" if found.effective_positives <= found.effective_negatives else "non-event"
     if min(found.positives, found.negatives) == 1:
         return f"there is only one {rarer}"
-    if found.degrees == np.inf:
+    if found.degrees == math.inf:
         return f"only one {rarer} has any weight"
     return f"it needs {MIN_CLUSTERS} clusters, with events in two and non-events in two"
 

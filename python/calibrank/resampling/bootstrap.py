@@ -102,9 +102,9 @@ class _Resampled(NamedTuple):
             "brier_score": brier(self.sums),
             "expected_calibration_error": calibration_error(self.sums),
         }
-        intervals = [NO_INTERVAL] * len(values)
-        if kernel.units >= (2 if sample.cluster is None else MIN_CLUSTERS):
-            spread = _Spread(kernel, n_resamples, seed, _degrees(sample), confidence)
+        intervals, degrees = [NO_INTERVAL] * len(values), _degrees(sample)
+        if kernel.units >= (2 if sample.cluster is None else MIN_CLUSTERS) and degrees > 1e-9:
+            spread = _Spread(kernel, n_resamples, seed, degrees, confidence)
             intervals = [*spread.of_ranks(found), spread.of_brier(), spread.of_calibration_error()]
         return {
             name: Estimate(value, min(interval.low, value), max(interval.high, value))
@@ -165,7 +165,8 @@ class _Spread:
         precision = self._observed.average_precision.item()
         high = bounded_interval(precision, variance, events, self._confidence, degrees).high
         # Among cases and controls, one control that the sample lacks would displace the weight of several events.
-        units = min(events, others * found.positive_weight / (found.total - found.positive_weight))
+        of_others = found.total - found.positive_weight
+        units = min(events, others * found.positive_weight / of_others) if of_others > 0 else events
         return of_auc, Interval(bounded_interval(precision, variance, units, self._confidence, degrees).low, high)
 
     def of_brier(self) -> Interval:
@@ -185,8 +186,9 @@ class _Spread:
         real = np.maximum(sizes - _NOISE * np.sqrt(noise), 0)
         bias = float((np.sqrt(real**2 + noise) - real).sum())
         low = error - bias - critical * math.sqrt(variance + float((noise - seen).sum()))
-        high = bounded_interval(error, variance, self._units, self._confidence, degrees).high
-        return Interval(max(low, 0.0), min(max(high, error + critical * math.sqrt(variance)), 1.0))
+        high = error + critical * math.sqrt(variance)
+        unseen = bounded_interval(error, variance, self._units, self._confidence, degrees)
+        return Interval(max(min(low, unseen.low), 0.0), min(max(high, unseen.high), 1.0))
 
 
 def resample(y: Any, proba: Any, sums: Any, _: Any, *options: Any) -> dict[str, Estimate]:
