@@ -52,6 +52,7 @@ DESIGNS = {
     "10 events in 500": plain(10, 500),
     "12 events in 24": plain(12, 24),
     "29 events in 300": plain(29, 300),
+    "40 events in 400": plain(40, 400),
     "100 events in 500": plain(100, 500),
     "60 events in 400, uneven weights": weighted(60, 400),
     "60 patients of 5 visits": clustered([5] * 60, 0.25, True),
@@ -93,6 +94,7 @@ def comparisons(design):
     return [
         compared(name, "false alarms", design, binormal(0.8), binormal(0.8), differs),
         compared(f"{name} if spreads differ", "false alarms", design, binormal(0.9), binormal(0.9, 3), differs),
+        compared(f"{name} near 1", "false alarms", design, binormal(0.99), binormal(0.99, 3), differs),
         compared(
             "compare_auc covers 0.97 less 0.8",
             "coverage",

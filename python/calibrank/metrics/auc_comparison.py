@@ -53,8 +53,8 @@ def compare_auc(
 ) -> AucComparison:
     """A paired test of two scores for the same rows. `difference` is a less b.
 
-    It is DeLong's test from 30 rows in each class, and always with `method="delong"`. The other arguments are those of
-    `roc_auc_interval`.
+    It is DeLong's test unless a class has under 30 rows or both scores are all but perfect, and always with
+    `method="delong"`. The other arguments are those of `roc_auc_interval`.
     """
     confidence = check_fraction(confidence, "confidence", inclusive=False)
     check_choice(method, "method", METHODS)

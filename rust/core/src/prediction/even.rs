@@ -8,10 +8,15 @@ use crate::column::NumberType;
 const ROUNDER: f64 = (1u64 << 52) as f64;
 /// The bit of an `f64` that is half the spacing of `f32` values.
 const HALF_F32_STEP: u64 = 1 << 28;
+/// The number of bins must fit in these.
+const COUNT_BITS: u32 = 17;
 
 #[derive(Clone, Copy)]
 pub(crate) struct EvenBins {
     count: f64,
+    /// `1 / count` in two parts. A bin's number times the first is exact, so the sum of both products is the quotient,
+    /// correctly rounded, without a division.
+    width: [f64; 2],
     /// An `f32` reaches a rounded edge just when the point halfway to the next `f32` reaches the unrounded one.
     nudge: u64,
 }
@@ -22,14 +27,17 @@ impl EvenBins {
         let (count, narrow) = ((edges.len() - 1) as f64, risks == NumberType::F32);
         let rounded = |edge: f64| if narrow { f64::from(edge as f32) } else { edge };
         let even = (0..).zip(edges).all(|(number, &edge)| edge == rounded(f64::from(number) / count));
-        even.then_some(Self { count, nudge: u64::from(narrow) * HALF_F32_STEP })
+        let coarse = f64::from_bits(count.recip().to_bits() >> COUNT_BITS << COUNT_BITS);
+        let (width, nudge) = ([coarse, (1.0 - coarse * count) / count], u64::from(narrow) * HALF_F32_STEP);
+        (even && edges.len() <= 1 << COUNT_BITS).then_some(Self { count, width, nudge })
     }
 
     /// In the low 32 bits, the number of the last edge that each risk from 0 (not -0) to 1 reaches.
     #[inline(always)]
     pub(super) fn last_edges<S: Simd>(self, risks: f64x8<S>) -> u64x8<S> {
         let nearest = risks * self.count + ROUNDER;
-        let falls_short = f64x8::from_bits(risks.to_bits() | self.nudge).simd_lt((nearest - ROUNDER) / self.count);
+        let edge = (nearest - ROUNDER) * self.width[0] + (nearest - ROUNDER) * self.width[1];
+        let falls_short = f64x8::from_bits(risks.to_bits() | self.nudge).simd_lt(edge);
         falls_short.select(nearest.to_bits() - 1, nearest.to_bits())
     }
 }

@@ -19,6 +19,8 @@ use crate::{Result, parallel};
 
 /// Under this many rows in a class, or rows' worth with weights or clusters, `DeLong`'s test is left.
 const FEW_ROWS: f64 = 30.0 - 1e-6;
+/// So it is if neither score misplaces this many rows of the smaller class: those few then decide the variance.
+const FEW_MISPLACED: f64 = 3.0;
 
 pub struct Comparison {
     /// The first score's figures less the second's, with the spread of the difference in AUC.
@@ -74,7 +76,9 @@ fn test<W: Counted>(
     difference.average_precision -= second.sums.average_precision();
     let (auc, Spread { variance, effective, degrees }) = (difference.auc, difference.spread);
     let fewest = effective.positives.min(effective.negatives);
-    if always_delong || variance.is_nan() || (fewest >= FEW_ROWS && variance > 0.0) {
+    let misplaced = [first.sums.auc(), second.sums.auc()].map(|auc| fewest * auc.min(1.0 - auc));
+    let ample = fewest >= FEW_ROWS && misplaced[0].max(misplaced[1]) >= FEW_MISPLACED && variance > 0.0;
+    if always_delong || variance.is_nan() || ample {
         // No variance gives no interval. Two scores that order the rows alike have none, and no difference either.
         let error = if variance > 0.0 { variance.sqrt() } else { f64::NAN };
         let z = if variance == 0.0 && auc == 0.0 { 0.0 } else { auc / error };
