@@ -118,9 +118,10 @@ class SampleSource:
         """`job` on each batch, merged. A cluster may have rows anywhere, so with clusters there is one batch."""
         if self._table is None or not self.streamed:
             return self.whole(job)
-        merged: tuple[S, frozenset[str]]
-        merged = self._table.reduce(self._roles, partial(self._reader.run, job), partial(_merge, merge))
-        return self._checked(*merged)
+        run: Callable[[dict[str, Any]], tuple[S, frozenset[str]]] = partial(self._reader.run, job)
+        merged: tuple[S, frozenset[str]] = self._table.reduce(self._roles, run, partial(_merge, merge))
+        sums: S = merged[0]
+        return self._checked(sums, merged[1])
 
     def _checked(self, sums: S, labels: frozenset[str]) -> S:
         reader = self._reader

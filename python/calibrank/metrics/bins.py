@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from functools import lru_cache
 from numbers import Number
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -39,7 +40,7 @@ class BinSums(NamedTuple):
     """The weight of all `n` rows."""
 
     def merge(self, other: BinSums) -> BinSums:
-        return BinSums._make([self.edges, *map(sum, zip(self[1:], other[1:], strict=True))])
+        return BinSums._make([self.edges, *map(operator.add, self[1:], other[1:])])
 
     @property
     def gaps(self) -> NDArray[np.float64]:
