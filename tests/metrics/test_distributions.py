@@ -61,10 +61,16 @@ def test_intervals_of_a_share(successes):
     test, share = stats.binomtest(successes, 7), successes / 7
     for interval, method in [
         (intervals.wilson_interval(successes, 7, 0.95), "wilson"),
-        (intervals.binomial_interval(successes, 7, 0.95), "exact"),
         (intervals.bounded_interval(share, share * (1 - share) / 7, 7, 0.95), "exact"),
     ]:
         assert [interval.low, interval.high] == oracle.near(list(test.proportion_ci(method=method)), 1e-9)
+
+
+@pytest.mark.parametrize("count", [0, 1, 40])
+def test_the_interval_of_a_count(count):
+    interval = intervals.poisson_interval(count, 0.9)
+    assert stats.poisson.cdf(count, interval.high) == oracle.near(0.05, 1e-9)
+    assert (stats.poisson.sf(count - 1, interval.low) if count else interval.low + 0.05) == oracle.near(0.05, 1e-9)
 
 
 def test_the_interval_of_a_median():

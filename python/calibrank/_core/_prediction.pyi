@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import ClassVar, Self, TypeAlias, final
+from typing import ClassVar, Self, final
 
 import numpy as np
 from calibrank.data.sample import Sample
@@ -8,9 +8,6 @@ from typing_extensions import disjoint_base
 
 from ._arrays import _Counts, _Floats, _Keys
 from ._columns import Numbers
-
-# Positives, negatives, AUC, average precision and the AUC's variance.
-_Figures: TypeAlias = tuple[int, int, float, float, float]
 
 MIN_CLUSTERS: int
 

@@ -10,7 +10,7 @@ import numpy as np
 from calibrank.base.arguments import check_flag
 from calibrank.base.errors import require
 from calibrank.data.sample_source import SampleSource
-from calibrank.metrics import bins
+from calibrank.metrics.bins import Bins
 from calibrank.metrics.calibration_error import calibration_error
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def calibration_curve(
 
     Empty bins stay, with NaN rates. Takes the arguments of `expected_calibration_error`.
     """
-    sums = bins.Bins(n_bins, strategy).total(
+    sums = Bins(n_bins, strategy).total(
         SampleSource(y, {"proba": proba}, data, event, pos_label, sample_weight, nan_policy)
     )
     return *sums.means(), sums.rows.astype(np.int64) if sample_weight is None else sums.weight
@@ -58,7 +58,7 @@ def calibration_metrics(
     `keep_empty` keeps the other bins too, with NaN rates. With weights, `n` counts rows and `weight` adds theirs.
     """
     pandas, keep_empty = require("pandas", "calibration_metrics"), check_flag(keep_empty, "keep_empty")
-    sums = bins.Bins(n_bins, strategy).total(
+    sums = Bins(n_bins, strategy).total(
         SampleSource(y, {"proba": proba}, data, event, pos_label, sample_weight, nan_policy)
     )
     used, (risks, rates) = np.flatnonzero(keep_empty | (sums.weight > 0)), sums.means()
@@ -74,9 +74,3 @@ def calibration_metrics(
     if sample_weight is not None:
         columns["weight"] = np.append(sums.weight[used], sums.total)
     return pandas.DataFrame(columns, copy=False)
-
-
-def __getattr__(name):  # type: ignore[no-untyped-def]
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return getattr(__import__("calibrank.metrics.former", fromlist=[name]), name)

@@ -111,9 +111,3 @@ class _Cells(NamedTuple):
     def merge(self, other: _Cells) -> _Cells:
         rows = self.positives + other.positives, self.negatives + other.negatives
         return _Cells(*rows, self.weights + other.weights, self.squares + other.squares)
-
-
-def __getattr__(name):  # type: ignore[no-untyped-def]
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return getattr(__import__("calibrank.metrics.former", fromlist=[name]), name)

@@ -46,17 +46,6 @@ def wilson_interval(successes: float, trials: float, confidence: float) -> Inter
     return Interval(max((centre - margin) / (trials + z * z), 0.0), min((centre + margin) / (trials + z * z), 1.0))
 
 
-def binomial_interval(successes: float, trials: float, confidence: float) -> Interval:
-    """Clopper and Pearson's exact limits for a share."""
-    if not trials:
-        return NO_INTERVAL
-    tail, failures = (1 - confidence) / 2, trials - successes
-    return Interval(
-        beta_quantile(tail, successes, failures + 1) if successes > 0 else 0.0,
-        beta_quantile(1 - tail, successes + 1, failures) if failures > 0 else 1.0,
-    )
-
-
 def poisson_interval(count: float, confidence: float) -> Interval:
     """Garwood's exact limits for the mean of a count."""
     tail = (1 - confidence) / 2

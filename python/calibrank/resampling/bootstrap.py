@@ -189,7 +189,3 @@ class _Spread:
         high = error + critical * math.sqrt(variance)
         unseen = bounded_interval(error, variance, self._units, self._confidence, degrees)
         return Interval(max(min(low, unseen.low), 0.0), min(max(high, unseen.high), 1.0))
-
-
-def resample(y: Any, proba: Any, sums: Any, _: Any, *options: Any) -> dict[str, Estimate]:
-    return bootstrap(Sample(y, proba), sums.edges, *options)

@@ -6,7 +6,6 @@ mod distributions;
 mod resampling;
 
 use calibrank_core::prediction;
-pub use discrimination::{Figures, figures};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 

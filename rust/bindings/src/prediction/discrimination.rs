@@ -9,14 +9,6 @@ use super::Sample;
 use crate::call::{Array, copied, run};
 use crate::columns::Numbers;
 
-/// Positives, negatives, AUC, average precision and the AUC's variance.
-pub type Figures = (u64, u64, f64, f64, f64);
-
-pub fn figures(sums: &prediction::Discrimination, with_variance: bool) -> Figures {
-    let variance = if with_variance { sums.variance() } else { f64::NAN };
-    (sums.total.positives, sums.total.negatives, sums.auc(), sums.average_precision(), variance)
-}
-
 #[pyclass(frozen, get_all, module = "calibrank._core")]
 #[derive(Clone, Copy)]
 struct Discrimination {

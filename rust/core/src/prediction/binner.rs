@@ -39,21 +39,18 @@ enum Search {
 impl Search {
     fn among(edges: &[f64], n_rows: usize) -> Self {
         let inner: Vec<i64> = edges[1..edges.len() - 1].iter().map(|&edge| Numbers::key_of_float(edge)).collect();
-        let (mut rungs, mut bin_of_slot) = (Vec::new(), vec![0]);
+        let (mut thresholds, mut bin_of_slot) = (Vec::new(), vec![0]);
         for same in inner.chunk_by(|a, b| a == b) {
-            rungs.push(same[0]);
+            thresholds.push(same[0]);
             bin_of_slot.extend([bin_of_slot[bin_of_slot.len() - 1] + same.len() as u32; 2]);
         }
-        Self::Edges { inner: Ladder::new(&rungs, n_rows), bin_of_slot }
+        Self::Edges { inner: Ladder::new(&thresholds, n_rows), bin_of_slot }
     }
 }
 
 /// Reads blocks of outcomes and risks, checks them, and finds each row's bin.
 pub(crate) struct Binner<'a> {
-    labels: &'a Numbers,
-    risks: &'a Numbers,
-    /// The sample, if it has weights.
-    weighted: Option<&'a Sample>,
+    sample: &'a Sample,
     limits: (f64, f64),
     search: Search,
     pub(crate) n_bins: usize,
@@ -86,17 +83,11 @@ impl Block {
 
 impl<'a> Binner<'a> {
     /// Bins are `[low, high)`, and the last includes its high edge. There must be two edges or more, in order.
-    pub(crate) fn new(labels: &'a Numbers, risks: &'a Numbers, edges: &[f64]) -> Result<Self> {
-        let len = labels.len_with(risks)?;
-        let search = EvenBins::new(edges, risks.number_type()).map_or_else(|| Search::among(edges, len), Search::Even);
-        let limits = (edges[0].max(0.0), edges[edges.len() - 1].min(1.0));
-        Ok(Self { labels, risks, weighted: None, limits, search, n_bins: edges.len() - 1 })
-    }
-
     pub(crate) fn of(sample: &'a Sample, edges: &[f64]) -> Result<Self> {
-        sample.rows()?;
-        let weighted = sample.weights.is_some().then_some(sample);
-        Ok(Self { weighted, ..Self::new(&sample.outcomes, &sample.scores, edges)? })
+        let (len, number_type) = (sample.rows()?, sample.scores.number_type());
+        let search = EvenBins::new(edges, number_type).map_or_else(|| Search::among(edges, len), Search::Even);
+        let limits = (edges[0].max(0.0), edges[edges.len() - 1].min(1.0));
+        Ok(Self { sample, limits, search, n_bins: edges.len() - 1 })
     }
 
     pub(crate) fn even(&self) -> Option<EvenBins> {
@@ -106,9 +97,9 @@ impl<'a> Binner<'a> {
     /// Returns how many of the rows lack their outcome or risk.
     pub(crate) fn read(&self, rows: Range<usize>, block: &mut Block) -> Result<usize> {
         let lacking = self.read_risks(rows.clone(), block)?;
-        if let Some(sample) = self.weighted {
+        if self.sample.weights.is_some() {
             let (bins, n_bins) = (&block.bins, self.n_bins as u32);
-            let weights = sample.weights(rows, &mut block.weights, |at| bins[at] != n_bins)?;
+            let weights = self.sample.weights(rows, &mut block.weights, |at| bins[at] != n_bins)?;
             if lacking > 0 {
                 vectorized!([n_bins] {
                     for (weight, &bin) in weights.iter_mut().zip(bins) {
@@ -122,8 +113,8 @@ impl<'a> Binner<'a> {
 
     fn read_risks(&self, rows: Range<usize>, block: &mut Block) -> Result<usize> {
         let (len, (low, high), n_bins) = (rows.len(), self.limits, self.n_bins as u32);
-        let (_, labelled) = self.labels.labels(rows.clone(), &mut block.outcomes)?;
-        self.risks.floats(rows.clone(), &mut block.risks);
+        let (_, labelled) = self.sample.outcomes.labels(rows.clone(), &mut block.outcomes)?;
+        self.sample.scores.floats(rows.clone(), &mut block.risks);
         let whole_groups = len.next_multiple_of(16);
         self.find_bins(&block.risks[..whole_groups], &mut block.keys, &mut block.bins[..whole_groups]);
         let (risks, bins) = (&mut block.risks[..len], &mut block.bins[..len]);
@@ -131,7 +122,7 @@ impl<'a> Binner<'a> {
         if labelled && vectorized!([inside] count(risks, inside)) == len {
             return Ok(0);
         }
-        check_probabilities(self.risks, rows.start, risks)?;
+        check_probabilities(&self.sample.scores, rows.start, risks)?;
         let outcomes = &mut block.outcomes[..len];
         let (lacking, outside) = vectorized!([n_bins, inside] {
             let (mut lacking, mut outside) = (0u32, 0u32);
@@ -145,7 +136,7 @@ impl<'a> Binner<'a> {
         if outside > 0 {
             let at = (0..len).position(|at| bins[at] != n_bins && !inside(risks[at])).unwrap_or(0);
             let remedy = "Let the edges run from 0 to 1.";
-            return Err(self.risks.bad_value(rows.start + at, "must lie within the bin edges", remedy));
+            return Err(self.sample.scores.bad_value(rows.start + at, "must lie within the bin edges", remedy));
         }
         Ok(lacking as usize)
     }
