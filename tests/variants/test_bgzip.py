@@ -3,10 +3,9 @@ import io
 
 import numpy as np
 import pytest
-from variant_files import bgzip
-
 from calibrank.base.errors import InputError
 from calibrank.sources.files.bgzip import BgzipReader, is_bgzip
+from variant_files import bgzip
 
 CONTENT = np.random.default_rng(0).integers(48, 58, 400_000, dtype=np.uint8).tobytes()
 PACKED = bgzip(CONTENT, level=1)

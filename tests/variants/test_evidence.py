@@ -131,7 +131,7 @@ def test_levels_share_out_the_variants_as_their_points_do():
         assert [level.pathogenic_share, level.benign_share, level.reference_share] == pytest.approx(shares)
     np.testing.assert_array_equal(result.points([result.pathogenic[1], result.benign[1], 1.0, None]) != 0, [1, 1, 0, 1])
     assert json.loads(result.to_json())["pathogenic"].keys() == {"1", "2", "3", "4", "8"}
-    assert all("used to train" in text for text in (repr(result), result.to_markdown(), result.to_html()))
+    assert all("flatter" in text for text in (repr(result), result.to_markdown(), result.to_html()))
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,8 @@ class Ratios:
         replicates = self._resampled(self._kernel.thresholds, list(levels), total).reshape(total, 2, -1)
         sides = np.array([[1], [-1]])
         # NaN sorts last, as the strictest.
-        return self._sign * sides * np.sort(sides * replicates, axis=0)[total - 1 - total // _ONE_IN] + 0.0
+        bounds: NDArray[np.float64] = sides * np.sort(sides * replicates, axis=0)[-1 - total // _ONE_IN]
+        return self._sign * bounds + 0.0
 
     def curve(self) -> RatioCurve:
         """At scores that are spread both evenly and as the variants are."""

@@ -61,8 +61,8 @@ def evidence_thresholds(table: Any, options: EvidenceOptions) -> EvidenceThresho
     needed = [options.odds ** (points / 8) for points in POINTS]
     ratios = Ratios(benign, pathogenic, reference, direction.higher_is_better, options)
     scale, estimates = (
-        Scale(*(dict(zip(POINTS, side, strict=True)) for side in sides.tolist()), direction.higher_is_better)
-        for sides in (ratios.bounds(needed), ratios.estimates(needed))
+        Scale(dict(zip(POINTS, up, strict=True)), dict(zip(POINTS, down, strict=True)), direction.higher_is_better)
+        for up, down in (ratios.bounds(needed).tolist(), ratios.estimates(needed).tolist())
     )
     n_unscored = len(values) - len(benign) - len(pathogenic)
     parameters = options.parameters(score=score, **join.columns)

@@ -140,7 +140,7 @@ class _Pairs:
 
     def scores(self, name: str, direction: Direction) -> NDArray[np.float64]:
         values = self._overlap.found.columns.numbers[name]
-        return best_of(direction).of_items(values, self._scored.of_row, len(self._scored))[self._in_table]
+        return best_of(direction).of_items(values, self._scored.of_row, len(self._scored)).take(self._in_table)
 
     def column(self, extra: _Extra) -> Any:
         if extra is self._by:

@@ -26,16 +26,16 @@ class KeyedTable(Source):
         others = [name for name in table.names if name not in replaced]
         self.key_column = self._key[0] if len(self._key) == 1 else ":".join(self._key)
         self.names, self.inputs, self.selection = [self.key_column, *others], table.inputs, table.selection
-        self.streamed = table.streamed
+        self.streamed, self.distributed = table.streamed, table.distributed
 
     def kind(self, name: str) -> Kind:
         return "text" if name == self.key_column else "number" if name == self._score else self._table.kind(name)
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        return self._view(roles)(self._table.collect(self._own_roles(roles)))
+        return self._view(roles, dict).read(self._table.collect(self._own_roles(roles)))
 
     def head(self, roles: Mapping[str, Role], rows: int) -> dict[str, Any]:
-        return self._view(roles)(self._table.head(self._own_roles(roles), rows))
+        return self._view(roles, dict).read(self._table.head(self._own_roles(roles), rows))
 
     def _reduce_batches(
         self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
@@ -56,7 +56,7 @@ class KeyedTable(Source):
         own |= score_roles(self._table, [name for name in own if own[name] == "number"], of_variants=True)
         return own | (key_roles(self._key) if self.key_column in roles else {})
 
-    def _view(self, roles: Mapping[str, Role], then: Callable[[dict[str, Any]], Any] = dict) -> _View:
+    def _view(self, roles: Mapping[str, Role], then: Callable[[dict[str, Any]], Any]) -> _View:
         return _View(roles, self.key_column, self._key, self._direction, then)
 
 
@@ -69,9 +69,12 @@ class _View:
     then: Callable[[dict[str, Any]], Any]
 
     def __call__(self, columns: Mapping[str, Any]) -> Any:
-        def read(name: str, role: Role) -> Any:
+        return self.then(self.read(columns))
+
+    def read(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+        def column(name: str, role: Role) -> Any:
             if name == self.key_column:
                 return variant_keys(key_texts(columns, self.key))
             return best_scores(columns[name], name, self.direction) if role == "number" else columns[name]
 
-        return self.then({name: read(name, role) for name, role in self.roles.items()})
+        return {name: column(name, role) for name, role in self.roles.items()}

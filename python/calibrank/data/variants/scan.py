@@ -42,12 +42,13 @@ class Found:
     @staticmethod
     def joined(parts: Sequence[Found], dropped: Sequence[VariantHits], n_dropped: int) -> Found:
         """`dropped` is what the lines that were never parsed had in common with the index."""
+        meetings: list[Found | VariantHits] = [*parts, *dropped]
         return Found(
             parts[0].key,
             np.concatenate([part.variants for part in parts]),
             Columns.joined([part.columns for part in parts]),
-            np.concatenate([part.other_alleles for part in (*parts, *dropped)]),
-            np.concatenate([part.other_bases for part in (*parts, *dropped)]),
+            np.concatenate([part.other_alleles for part in meetings]),
+            np.concatenate([part.other_bases for part in meetings]),
             sum(part.n_rows for part in parts) + n_dropped,
             sum(part.n_without_key for part in parts),
         )

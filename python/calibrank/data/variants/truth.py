@@ -79,7 +79,7 @@ def _read_batch(key: KeyColumns, kept: Mapping[str, Role], columns: Mapping[str,
     numbers = {name: numbers_in(columns, name).to_numpy()[rows] for name, role in kept.items() if role == "number"}
     coded = {name: Coded.of(texts_in(columns, name)) for name in kept if name not in numbers}
     labels = {name: Coded(column.codes[rows], column.names) for name, column in coded.items()}
-    return [_Batch(keys[rows].ravel(), Columns(numbers, labels), len(keys) - np.count_nonzero(has_key))]
+    return [_Batch(keys[rows].ravel(), Columns(numbers, labels), len(keys) - int(np.count_nonzero(has_key)))]
 
 
 def _outcomes(labels: list[str], name: str, event: Any) -> list[float]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def ratios(figure: Figure, result: EvidenceThresholds) -> None:
-    figure.set_size_inches(6.6, 4.2)
+    figure.set_size_inches(4.6, 4.2)
     axes, curve = figure.subplots(), result.curve
     reach = 3 * result.levels[0].likelihood_ratio
     ratio, low, high = (np.clip(values, 1 / reach, reach) for values in (curve.ratio, curve.low, curve.high))
@@ -39,4 +39,4 @@ def ratios(figure: Figure, result: EvidenceThresholds) -> None:
     points.yaxis.set_minor_locator(NullLocator())
     points.set_ylabel("Points")
     thresholds = [(mark, f"{side.capitalize()} threshold") for side, mark in marks.items()]
-    legend_above(figure, [*entries, (band, "One-sided 95% bounds"), *thresholds], columns=4)
+    legend_above(figure, [*entries, (band, "One-sided 95% bounds"), *thresholds], columns=2)

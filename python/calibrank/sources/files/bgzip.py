@@ -72,6 +72,6 @@ class BgzipReader(io.RawIOBase):
     def _top_up(self, size: int) -> bool:
         kept = len(self._packed)
         self._store[:kept] = self._packed
-        added: int = self._handle.readinto(memoryview(self._store)[kept:size])
+        added: int = self._handle.readinto(self._store.data[kept:size])
         self._packed = self._store[: kept + added]
         return added > 0
