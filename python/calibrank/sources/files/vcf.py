@@ -30,6 +30,7 @@ _FIXED: Mapping[str, Kind] = {
 }
 _SETTING = re.compile(r'[<,]\s*(\w+)=("(?:[^"\\]|\\.)*"|[^,>]*)')
 _HEAD_RECORDS = 1000
+_LARGE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,11 @@ class VcfTable(Source):
             raise InputError(
                 f"{file} begins as a VCF, but its header line lacks the columns {show_names([*_FIXED, 'INFO'])}."
             )
-        self._records, self.inputs = records, records.inputs
+        # INFO makes records long, so even a few million must come in batches, as those of a sieved table do.
+        is_large = (
+            (path := records.inputs[0].path) is not None and path.is_file() and path.stat().st_size > _LARGE_BYTES
+        )
+        self._records, self.inputs = records.sieved(lambda *_: None) if is_large else records, records.inputs
         declared = [dict(_SETTING.findall(line)) for line in meta if line.startswith("##INFO=<")]
         infos = {
             one["ID"]: _Info(one["ID"], one.get("Number", "."), one.get("Type", "")) for one in declared if "ID" in one
@@ -78,14 +83,10 @@ class VcfTable(Source):
         return _FIXED[name] if name in _FIXED else kinds.get(self._infos[name].type, "text")
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        if not self.streamed:
-            return self._rows(roles, self._records.collect(self._record_roles(roles)))
-        # INFO is most of the file, and need not be held whole.
-        parts = self.reduce(dict.fromkeys(roles, "text"), lambda columns: [columns], list.__iadd__)
-        chunks = {name: [chunk for part in parts for chunk in _chunks(part[name])] for name in roles}
-        return {
-            name: _typed(pa.chunked_array(chunks[name], pa.large_string()), name, role) for name, role in roles.items()
-        }
+        parts = self._records.reduce(
+            self._record_roles(roles), lambda records: [self._cells(roles, records)], list.__iadd__
+        )
+        return self._typed(roles, {name: _joined([part[name] for part in parts]) for name in roles})
 
     def head(self, roles: Mapping[str, Role], rows: int) -> dict[str, Any]:
         columns = self._rows(roles, self._records.head(self._record_roles(roles), rows))
@@ -106,6 +107,18 @@ class VcfTable(Source):
         return {name if name in _FIXED else "INFO": "text" for name in (*roles, "ALT")}
 
     def _rows(self, roles: Mapping[str, Role], records: Mapping[str, Any]) -> dict[str, Any]:
+        return self._typed(roles, self._cells(roles, records))
+
+    def _typed(self, roles: Mapping[str, Role], cells: Mapping[str, Any]) -> dict[str, Any]:
+        as_written = {
+            name for name, role in roles.items() if role == "text" or (role != "number" and self.kind(name) == "text")
+        }
+        return {
+            name: cells[name] if name in as_written else _numbers(cells[name], name, role)
+            for name, role in roles.items()
+        }
+
+    def _cells(self, roles: Mapping[str, Role], records: Mapping[str, Any]) -> dict[str, Any]:
         infos = {name: self._infos[name] for name in roles if name in self._infos}
         texts = as_texts(records["INFO"], "INFO") if infos else None
         rows = _core.vcf_rows(as_texts(records["ALT"], "ALT"), texts, [(info.key, info.per) for info in infos.values()])
@@ -116,21 +129,19 @@ class VcfTable(Source):
         for name in roles.keys() - columns.keys():
             has_more_rows = len(rows.records) > len(records[name])
             columns[name] = records[name].take(arrow_array(rows.records)) if has_more_rows else records[name]
-        return {name: _typed(columns[name], name, role) for name, role in roles.items()}
+        return columns
 
 
-def _chunks(column: Any) -> list[pa.Array]:
-    column = column if column.type == pa.large_string() else column.cast(pa.large_string())
-    return column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+def _joined(parts: list[Any]) -> pa.ChunkedArray:
+    chunks = [chunk for part in parts for chunk in (part.chunks if isinstance(part, pa.ChunkedArray) else [part])]
+    return pa.chunked_array(chunks, parts[0].type)
 
 
-def _typed(cells: Any, name: str, role: Role) -> Any:
-    """A column of text as its role asks."""
-    if role == "text":
-        return cells
+def _numbers(cells: Any, name: str, role: Role) -> Any:
+    """The cells as numbers or, if the role allows, as the text that they are."""
     import pyarrow.compute as pc
 
-    marks = arrow_array([mark for mark in MISSING_MARKS if isinstance(role, str) or mark in ("", ".")])
+    marks = arrow_array(sorted(MISSING_MARKS))
     cells = pc.if_else(pc.is_in(cells, marks.cast(cells.type)), pa.nulls(1, cells.type)[0], cells)
     try:
         return cells.cast(pa.float64())
