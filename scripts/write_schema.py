@@ -97,6 +97,4 @@ if __name__ == "__main__":
     # A line for each definition keeps the file short and its changes easy to read.
     whole = schema()
     lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(body)}" for name, body in whole.pop("$defs").items())
-    PATH.write_text(
-        f'{json.dumps(whole)[:-1]}, "$defs": {{\n{lines}\n}}}}\n'
-    )
+    PATH.write_text(f'{json.dumps(whole)[:-1]}, "$defs": {{\n{lines}\n}}}}\n')

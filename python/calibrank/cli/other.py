@@ -44,7 +44,7 @@ def exits_zero(command: Command) -> Command:
 @reports
 @seed_option
 def demo(seed: int | None) -> Result:
-    """Validate a synthetic gene ranking and two synthetic risk models.
+    """Run every analysis on synthetic data: rankings, screens, variants, cells, risk models and their mechanism.
 
     \b
     Example:

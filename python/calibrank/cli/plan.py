@@ -19,7 +19,7 @@ from calibrank.cli.delivery import Outcome
 if TYPE_CHECKING:
     from calibrank.base.results import Result
 
-_NOT_PARTS = ("run", "demo")
+_NOT_PARTS = ("ranks", "run", "demo")
 
 
 def _with_parts(command: Command) -> Command:
