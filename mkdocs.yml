@@ -2,11 +2,10 @@ site_name: calibrank
 site_description: Fast validation of genome-wide rankings and risk models
 use_directory_urls: false
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false
 hooks: [scripts/site_pages.py]
-markdown_extensions: [tables, pymdownx.superfences, { toc: { permalink: true } }]
+markdown_extensions: [tables, fenced_code, { toc: { permalink: true } }]
 plugins:
   - search
   - mkdocstrings:

@@ -64,6 +64,16 @@ def test_the_examples_run(page):
             assert done.exit_code == 0, done.output
 
 
+@pytest.mark.parametrize("page", PAGES[:1], ids=[""])
+@pytest.mark.usefixtures("example_files")
+def test_the_call_and_the_command_of_each_job_exist(page):
+    jobs = re.findall(r"\| `(cr\..*)` \| `(\w+)` \|", page.read_text())
+    assert len(jobs) >= 10
+    for call, command in jobs:
+        assert eval(call, {"cr": cr}) is not None
+        assert command in main.list_commands(None)
+
+
 def recipe(language, containing):
     blocks = re.findall(rf"^```{language}\n(.*?)^```", PIPELINES.read_text(), re.MULTILINE | re.DOTALL)
     return next(block for block in blocks if containing in block)
@@ -106,7 +116,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def test_every_finding_code_of_a_ranking_or_model_is_explained():
