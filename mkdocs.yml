@@ -19,7 +19,7 @@ plugins:
             show_if_no_docstring: true
             heading_level: 3
             separate_signature: true
-            inherited_members: false
+            show_labels: false
             filters: ["!^_"]
 nav:
   - Start: index.md

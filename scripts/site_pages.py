@@ -6,6 +6,7 @@ import typing
 from pathlib import Path
 
 import calibrank
+import griffe
 from calibrank.base.options import Options
 from calibrank.base.results import Result
 from mkdocs.config.defaults import MkDocsConfig
@@ -25,10 +26,11 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     if page.file.src_uri != "api.md":
         return markdown
     public = [getattr(calibrank, name) for name in sorted(calibrank.__all__, key=str.lower)]
+    package = griffe.load("calibrank", search_paths=[ROOT / "python"], allow_inspection=False)
     classes = [each for each in public if inspect.isclass(each)]
     errors = [kind for kind in classes if issubclass(kind, Exception)]
     sections = {
-        "Functions": [entry for each in public if inspect.isfunction(each) for entry in _with_options(each)],
+        "Functions": [entry for each in public if inspect.isfunction(each) for entry in _with_options(each, package)],
         "Results and inputs": [_entry(kind) for kind in _with_parts([Result, *classes]) if kind not in errors],
         "Errors": list(map(_entry, errors)),
         "The Usher pipeline": ["::: calibrank.usher"],
@@ -41,22 +43,19 @@ def _entry(item: typing.Any, *settings: str) -> str:
     return f"::: {item.__module__}.{item.__name__}" + f"\n    options:{options}" * bool(options)
 
 
-def _with_options(function: typing.Any) -> list[str]:
+def _with_options(function: typing.Any, package: griffe.Object) -> list[str]:
     """A function that takes the fields of a class as its options is shown with the signature that callers see."""
-    kind = None
-    if (wrapped := getattr(function, "__wrapped__", None)) is not None:
-        kind = wrapped.__globals__.get(wrapped.__annotations__.get("options"))
+    wrapped = inspect.unwrap(function)
+    kind = wrapped.__globals__.get(wrapped.__annotations__.get("options")) if wrapped is not function else None
     if kind is None:
         return [_entry(function)]
-    signature = inspect.signature(function)
-    bare = [each.replace(annotation=inspect.Parameter.empty) for each in signature.parameters.values()]
-    shown = signature.replace(parameters=bare, return_annotation=inspect.Signature.empty)
-    fields = [field.name for field in dataclasses.fields(kind)]
-    settings = "show_root_heading: false", "heading_level: 4", "inherited_members: true", "show_bases: false"
+    bare = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
+    members = package.modules_collection[f"{kind.__module__}.{kind.__name__}"].all_members
+    described = {field.name: members[field.name].docstring for field in dataclasses.fields(kind)}
     return [
         _entry(function, "show_signature: false", "separate_signature: false"),
-        f"Call it as `{function.__name__}{shown}`.",
-        *([] if kind is Options else [_entry(kind, *settings, f"members: {fields}", "show_if_no_docstring: false")]),
+        f"Call it as `{function.__name__}{inspect.Signature(bare)}`.",
+        "\n".join(f"- `{name}`: {' '.join(text.value.split())}" for name, text in described.items() if text),
     ]
 
 
