@@ -37,8 +37,12 @@ class Options:
 
     def parameters(self, **resolved: object) -> dict[str, Any]:
         """Every option, for the provenance. `resolved` adds or replaces some, such as a column that was found."""
-        names = (field.name for field in dataclasses.fields(self) if not field.metadata.get("is_data"))
-        return {name: getattr(self, name) for name in names} | resolved
+        return {name: getattr(self, name) for name in _recorded(type(self))} | resolved
+
+
+@functools.cache
+def _recorded(kind: type[Options]) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind) if not field.metadata.get("is_data")]
 
 
 class takes(Generic[P, OptionsT]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
@@ -30,6 +31,7 @@ def percent(fraction: float, threshold: float | None = None) -> str:
     return _distinct_from(100 * fraction, None if threshold is None else 100 * threshold) + "%"
 
 
+@lru_cache
 def _distinct_from(value: float, other: float | None) -> str:
     if other is None:
         return f"{value:.6g}" if abs(value - round(value, 3)) < 1e-9 else f"{value:.0f}"

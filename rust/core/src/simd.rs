@@ -72,6 +72,12 @@ pub(crate) fn level() -> Level {
     chosen().1
 }
 
+/// Whether vectors have more than 128 bits.
+#[inline(always)]
+pub(crate) fn is_wide<S: Simd>(_: S) -> bool {
+    size_of::<S::u8s>() > 16
+}
+
 /// Calls `visit` with the index of each byte that equals `wanted`. It is quick when few do.
 #[inline(always)]
 pub(crate) fn for_each_flagged<S: Simd>(simd: S, flags: &[u8], wanted: u8, mut visit: impl FnMut(usize)) {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use half::f16;
 
-use crate::simd::{prefetch, vectorized};
+use crate::simd::{is_wide, prefetch, vectorized};
 
 /// The codes to which a column of labels is decoded.
 pub mod label {
@@ -19,6 +19,7 @@ pub const NO_SIGN: i8 = 4;
 pub(super) const NAN_KEY: i64 = i64::MIN;
 /// How far ahead of the block being decoded the next bytes are asked for, so that memory works while kernels do.
 const PREFETCH_BYTES: usize = 4096;
+const GROUP: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberType {
@@ -249,56 +250,45 @@ impl Values {
     }
 
     /// Decodes rows `first..first + out.len()`.
+    #[inline(never)]
     pub(super) fn read<T: Decoded>(&self, first: usize, out: &mut [T]) {
         with_parser!(self.read_with(first, out), bits => self.read_bits(first, out));
     }
 
+    /// Numbers that lie apart are first packed together, so that there is one loop to compile for each pair of types.
     fn read_with<T: Decoded, E: Element, const N: usize>(
         &self,
         first: usize,
         out: &mut [T],
         parse: impl Fn([u8; N]) -> E + Copy,
     ) {
-        let from = &self.data[self.offset(first)..];
-        let done = match self.stride {
-            _ if self.swapped => 0,
-            stride if stride == N as isize => vectorized!(read_every::<T, E, N, 1>(from, out, parse)),
-            // One column of two, as `predict_proba(X)[:, 1]` is.
-            stride if stride == 2 * N as isize => vectorized!(read_every::<T, E, N, 2>(from, out, parse)),
-            _ => vectorized!(self.read_scattered(first, out, parse)),
-        };
-        for (row, out) in (first + done..).zip(&mut out[done..]) {
-            self.prefetch(row + 64);
-            *out = self.get_with(row, parse);
+        if self.stride == N as isize && !self.swapped {
+            return decode(self.data[self.offset(first)..].as_chunks().0, out, parse);
+        }
+        let mut packed = [[0; N]; 4 * GROUP];
+        for (first, out) in (first..).step_by(packed.len()).zip(out.chunks_mut(packed.len())) {
+            self.pack(first, &mut packed[..out.len()]);
+            decode(&packed, out, parse);
         }
     }
 
-    /// Decodes whole groups at any stride, and returns how many rows that covered. The bytes are gathered first, so
-    /// that the decoding has no branches.
-    #[inline(always)]
-    fn read_scattered<T: Decoded, E: Element, const N: usize>(
-        &self,
-        first: usize,
-        out: &mut [T],
-        parse: impl Fn([u8; N]) -> E,
-    ) -> usize {
-        const GROUP: usize = 64;
-        let (data, stride, mut at) = (&self.data[..], self.stride, self.offset(first));
-        let ahead = stride.wrapping_mul(super::BLOCK as isize / 2);
-        for out in out.as_chunks_mut::<GROUP>().0 {
-            let mut gathered = [[0; N]; GROUP];
-            for bytes in &mut gathered {
-                prefetch(data.as_ptr().wrapping_add(at).wrapping_offset(ahead));
-                bytes.copy_from_slice(&data[at..at + N]);
-                at = at.wrapping_add_signed(stride);
-            }
-            let mut decoded = [T::default(); GROUP];
-            for (decoded, &bytes) in decoded.iter_mut().zip(&gathered) {
-                *decoded = T::of(parse(bytes));
-            }
-            *out = decoded;
+    #[inline(never)]
+    fn pack<const N: usize>(&self, first: usize, out: &mut [[u8; N]]) {
+        let (data, stride, mut done) = (&self.data[..], self.stride, 0);
+        // One column of two, as `predict_proba(X)[:, 1]` is.
+        if stride == 2 * N as isize {
+            let pairs = data[self.offset(first)..].as_chunks::<N>().0.as_chunks::<2>().0;
+            done = vectorized!(by_groups(pairs, out, |[first, _]| first));
         }
-        out.len() / GROUP * GROUP
+        let (mut at, ahead) = (self.offset(first + done), stride.wrapping_mul(super::BLOCK as isize / 2));
+        for bytes in &mut out[done..] {
+            prefetch(data.as_ptr().wrapping_add(at).wrapping_offset(ahead));
+            bytes.copy_from_slice(&data[at..at + N]);
+            at = at.wrapping_add_signed(stride);
+        }
+        if self.swapped {
+            out.iter_mut().for_each(|bytes| bytes.reverse());
+        }
     }
 
     fn read_bits<T: Decoded>(&self, first: usize, out: &mut [T]) {
@@ -320,26 +310,33 @@ impl Values {
     }
 }
 
-/// Decodes every `STEP`th number of `from` in groups, and returns how many rows that covered.
-#[inline(always)]
-fn read_every<T: Decoded, E: Element, const N: usize, const STEP: usize>(
-    from: &[u8],
+#[inline(never)]
+fn decode<T: Decoded, E: Element, const N: usize>(
+    from: &[[u8; N]],
     out: &mut [T],
-    parse: impl Fn([u8; N]) -> E,
-) -> usize {
-    const GROUP: usize = 64;
-    let groups = from.as_chunks::<N>().0.as_chunks::<STEP>().0.as_chunks::<GROUP>().0;
+    parse: impl Fn([u8; N]) -> E + Copy,
+) {
+    // With narrow vectors, the plain loop below is as quick, and far smaller than unrolled groups.
+    let done = vectorized!(simd => if is_wide(simd) { by_groups(from, out, #[inline(always)] |bytes| T::of(parse(bytes))) } else { 0 });
+    for (out, &bytes) in out[done..].iter_mut().zip(&from[done..]) {
+        *out = T::of(parse(bytes));
+    }
+}
+
+/// Converts whole groups, asking for later bytes meanwhile, and returns how many rows that covered.
+#[inline(always)]
+fn by_groups<A: Copy, B: Copy>(from: &[A], out: &mut [B], convert: impl Fn(A) -> B) -> usize {
     let mut done = 0;
-    for (out, group) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(groups) {
-        for line in 0..N * STEP {
-            prefetch(group.as_ptr().cast::<u8>().wrapping_add(PREFETCH_BYTES * STEP + line * 64));
+    for (out, group) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(from.as_chunks::<GROUP>().0) {
+        for line in 0..size_of::<A>() {
+            prefetch(group.as_ptr().cast::<u8>().wrapping_add(PREFETCH_BYTES * size_of::<A>().div_ceil(8) + line * 64));
         }
         // Through a local array, so that the compiler need not fear that `out` overlaps `from`.
-        let mut decoded = [T::default(); GROUP];
-        for (decoded, stored) in decoded.iter_mut().zip(group) {
-            *decoded = T::of(parse(stored[0]));
+        let mut converted = *out;
+        for (converted, &stored) in converted.iter_mut().zip(group) {
+            *converted = convert(stored);
         }
-        *out = decoded;
+        *out = converted;
         done += GROUP;
     }
     done
