@@ -1,5 +1,6 @@
 """Writes docs/schema.json, the JSON Schema of every report, from the result classes."""
 
+import ast
 import dataclasses
 import inspect
 import json
@@ -14,14 +15,28 @@ import numpy as np
 from calibrank.analyses.demo import Demo
 from calibrank.analyses.listing import SetListing
 from calibrank.analyses.ranking.control_genes import ControlGene, ControlGenes
-from calibrank.base import provenance
+from calibrank.base.input_file import InputFile
 from calibrank.base.results import SCHEMA_VERSION, Result
-from numpy.typing import NDArray
 
 PUBLIC = {name: getattr(calibrank, name) for name in calibrank.__all__}
 RESULTS = [kind for kind in [*PUBLIC.values(), Demo, SetListing] if inspect.isclass(kind) and issubclass(kind, Result)]
-# What the result modules import only for type checking.
-NAMES = PUBLIC | {"Provenance": provenance.Provenance, "provenance": provenance, "NDArray": NDArray, "np": np}
+# The tables of a report, which are no fields: the columns that each row always has. Others follow from the options.
+TABLES = {
+    "ManyValidation": {
+        "pairs": {"ranking": str, "gene_set": str, "n_listed": int, "n_found": int}
+        | dict.fromkeys(["median_percentile", "auc", "p_value", "q_value"], float)
+    },
+    "Benchmark": {
+        "summary": {"score": str, "metric": str} | dict.fromkeys(["value", "low", "high"], float),
+        "comparisons": dict.fromkeys(["first", "second", "metric"], str)
+        | dict.fromkeys(["difference", "low", "high", "p_value", "adjusted_p_value"], float),
+        "groups": {"score": str, "group": Any, "n": int, "n_positive": int},
+    },
+    "SetScores": {
+        "coverage": {"gene_set": str, "n_listed": int, "n_found": int, "mean": float, "n_unscored": int},
+        "groups": {"group": str, "gene_set": str, "n": int, "mean": float, "auc": float},
+    },
+}
 
 NUMBER = {
     "description": "null if undefined.",
@@ -46,9 +61,13 @@ def describe(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint in SIMPLE:
         return SIMPLE[hint]
+    if hint is Result:
+        return {"type": "object", "description": "A report of any kind."}
+    if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":
+        return {"type": "array", "items": SIMPLE[float]}
     if hint is ControlGenes:
         return describe(list[ControlGene], definitions)
-    if hint is provenance.InputFile:
+    if hint is InputFile:
         return record({"name": SIMPLE[str], "sha256": {"type": ["string", "null"]}})
     if origin is typing.Literal:
         return {"enum": list(arguments)}
@@ -64,16 +83,27 @@ def describe(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
     return {"$ref": f"#/$defs/{hint.__name__}"}
 
 
+def hints_of(kind: type) -> dict[str, Any]:
+    """The types of a class's fields, some of which its module imports only for type checking."""
+    names: dict[str, Any] = {}
+    for base in filter(dataclasses.is_dataclass, kind.__mro__):
+        for node in ast.parse(inspect.getsource(inspect.getmodule(base))).body:
+            if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+                exec(ast.unparse(ast.Module(node.body, [])), names)
+    return typing.get_type_hints(kind, localns=names)
+
+
 def describe_class(kind: type, definitions: dict[str, Any]) -> dict[str, Any]:
-    hints, renamed = typing.get_type_hints(kind, localns=NAMES), getattr(kind, "JSON_NAMES", {})
+    hints, renamed = hints_of(kind), getattr(kind, "JSON_NAMES", {})
     names = [field.name for field in dataclasses.fields(kind) if not field.name.startswith("_")]
     properties = {"schema_version": {"const": SCHEMA_VERSION}} if issubclass(kind, Result) else {}
     properties |= {renamed.get(name, name): describe(hints[name], definitions) for name in names}
-    if kind is calibrank.ManyValidation:
-        pair = {"ranking": str, "gene_set": str, "n_listed": int, "n_found": int}
-        pair |= dict.fromkeys(["median_percentile", "auc", "p_value", "q_value"], float)
-        row = record({name: SIMPLE[hint] for name, hint in pair.items()})
-        properties["pairs"] = {"type": "array", "items": row | {"patternProperties": {"^recall_at_": SIMPLE[float]}}}
+    for name, columns in TABLES.get(kind.__name__, {}).items():
+        row = record({column: SIMPLE[hint] for column, hint in columns.items()})
+        properties[name] = {
+            "type": ["array", "null"] if (kind.__name__, name) == ("SetScores", "groups") else "array",
+            "items": row,
+        }
     text = " ".join(kind.__doc__.split())
     return ({} if text.startswith(f"{kind.__name__}(") else {"description": text}) | record(properties)
 

@@ -54,6 +54,11 @@ def results_named(name):
         cr.human_relevance_transfer_index(events),
         cr.human_relevance_transfer_index(events, by="chemical"),
         list_sets([sets]),
+        cr.many_report(table, {name: table["gene"][:10]}, negative=table["gene"][50:70]),
+        cr.benchmark_scores(risks, label="y", scores=[name, "other"], by="site"),
+        cr.benchmark_scores(table, truth=sets, id="gene", scores=[name, "other"], n_resamples=20),
+        cr.score_sets({"site": ["a", name + "!"], "G0": [1, 2], "G1": [2, 1], "G5": [0, 3]}, sets, by="site", method="auc"),
+        cr.evidence_thresholds(risks, label="y", score=name, n_resamples=20),
         cr.combine([cr.coherence_report(tests, name=name), cr.many_report(table, sets)], name=name),
     ]
 
@@ -80,7 +85,7 @@ def degenerate_results():
     ]
 
 
-RESULTS = results_named(HOSTILE)
+RESULTS, DEMO = results_named(HOSTILE), run_demo()
 each_result = pytest.mark.parametrize("result", RESULTS, ids=lambda result: type(result).__name__)
 
 
@@ -117,12 +122,11 @@ def test_a_users_text_stays_text(result):
 
 
 def test_a_dollar_in_a_label_is_drawn_as_a_dollar():
-    assert "$a$ (AUC" in Page(results_named("$a$")[3].to_html()).text
+    model = cr.validate_model(dict(zip(["y", "$a$"], cohort(n=100), strict=True)), outcome="y", prediction="$a$")
+    assert "$a$ (AUC" in Page(model.to_html()).text
 
 
-@pytest.mark.parametrize(
-    "result", [*RESULTS, *degenerate_results(), run_demo()], ids=lambda result: type(result).__name__
-)
+@pytest.mark.parametrize("result", [*RESULTS, *degenerate_results(), DEMO], ids=lambda result: type(result).__name__)
 def test_every_result_follows_the_schema_and_renders(result):
     schema = json.loads(SCHEMA.read_text())
     jsonschema.validate(
@@ -178,9 +182,9 @@ def test_provenance_names_inputs_without_their_folder(tmp_path):
 
 def test_a_large_file_that_changed_before_it_was_hashed_gets_no_hash(tmp_path, monkeypatch):
     monkeypatch.setattr("calibrank.base.input_file._EAGER_HASH_BYTES", 0)
-    (path := tmp_path / "scores.csv").write_text("gene,score\nA,1\n")
+    pd.DataFrame({"gene": ["A"], "score": [1]}).to_parquet(path := tmp_path / "scores.parquet")
     result = cr.validate_ranking(path, positive=["A"])
-    path.write_text("gene,score\nA,22\n")
+    path.write_text("changed")
     assert result.provenance.inputs[0].sha256 is None
 
 
@@ -205,7 +209,7 @@ def test_files_are_written_whole_or_not_at_all_and_never_over_an_input(tmp_path,
 def test_the_page_in_a_browser(tmp_path):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for result, width in [(run_demo(), 1280), (run_demo(), 375), (RESULTS[0], 375)]:
+        for result, width in [(DEMO, 1280), (DEMO, 375), (RESULTS[0], 375)]:
             result.to_html(tmp_path / "report.html")
             page, requests, problems = browser.new_page(viewport={"width": width, "height": 800}, offline=True), [], []
             page.on("request", lambda request, seen=requests: seen.append(request.url))

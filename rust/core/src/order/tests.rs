@@ -55,19 +55,21 @@ proptest! {
     }
 
     #[test]
-    fn the_best_keys_and_the_tie_term_agree_with_a_sort(keys in keys(0..40_000)) {
+    fn the_best_keys_and_the_large_ties_agree_with_a_sort(keys in keys(0..40_000)) {
         let order = sorted(&keys);
         let best: Vec<_> = order.iter().rev().take(100).copied().collect();
-        prop_assert_eq!(best_keys(&integers(&keys), 100), (best, keys.len() as u64));
-        let term: usize = order.chunk_by(|a, b| a == b).map(|block| block.len().pow(3) - block.len()).sum();
-        prop_assert_eq!(exact_tie_term(&integers(&keys)).unwrap(), term as f64);
+        prop_assert_eq!(best_rows(&integers(&keys), 100).iter().map(|&(key, _)| key).collect::<Vec<_>>(), best);
+        let common: Vec<i64> = common_keys(&integers(&keys), false).into_iter().map(|(key, _)| key).collect();
+        let is_large = |block: &&[i64]| block.len() > 1 && block.len() as u64 * LARGE_SHARE >= keys.len() as u64;
+        prop_assert!(order.chunk_by(|a, b| a == b).filter(is_large).all(|block| common.contains(&block[0])));
     }
 }
 
 #[test]
 fn large_blocks_of_ties_are_among_the_candidates() {
     let keys: Vec<i64> = (0..1 << 21).map(|row| if row % 1024 < 3 { -(row % 1024) } else { row }).collect();
-    assert_eq!(sorted(&large_tie_candidates(&integers(&keys), keys.len() as u64)), [-2, -1, 0]);
+    let common: Vec<i64> = common_keys(&integers(&keys), false).into_iter().map(|(key, _)| key).collect();
+    assert_eq!(sorted(&common), [-2, -1, 0]);
 }
 
 /// Scores that are spread, crowded or tied to various degrees, as each type holds them, with some missing.
