@@ -19,7 +19,6 @@ SET_HELP = "A built-in name, a file, or FILE::PART for one column or set."
 
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Read Parquet on the workers of this Dask scheduler.")
 aliases = click.option("--aliases", metavar="HGNC", help="An HGNC table, to link symbols and ids.")
-_lower_is_better = click.option("--lower-is-better", is_flag=True, help="For p-values and the like.")
 
 gene_options = options(
     click.option("--gene", metavar="COL", help="The column of gene ids."),
@@ -32,7 +31,6 @@ gene_options = options(
     ),
     scheduler,
 )
-ranking_options = options(_lower_is_better, gene_options)
 
 
 def direction(command: Command) -> Command:
@@ -46,7 +44,7 @@ def direction(command: Command) -> Command:
         return command(*inputs, higher_is_better=higher_is_better, transform="absolute" if absolute else None, **rest)
 
     return options(
-        _lower_is_better,
+        click.option("--lower-is-better", is_flag=True, help="For p-values and the like."),
         click.option("--lower", multiple=True, metavar="COL", help="One score for which lower is better. Repeatable."),
         click.option("--absolute", is_flag=True, help="Rank by size, whatever the sign."),
     )(with_direction)
