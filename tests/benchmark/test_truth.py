@@ -257,3 +257,38 @@ def test_the_report_has_its_figures_and_keeps_names_as_text(by):
     assert "Leaderboard" in page
     assert len(json.loads(result.to_multiqc())["data"]) == 2
     assert "Holm" in result.methods()
+
+
+def test_groups_under_another_heading_are_never_taken_for_a_gene_set(tmp_path):
+    numbered = TABLE.assign(case=TABLE.case.str[1:].astype(int))
+    numbered.loc[numbered.true, ["case", "gene"]].rename(columns={"case": "patient"}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    for options in ({}, {"id": "gene"}):
+        with pytest.raises(ValueError, match="'patient' names the same groups"):
+            cr.benchmark_scores(numbered, truth=tmp_path / "t.csv", **options, **OPTIONS)
+
+
+def test_a_column_of_labels_that_was_not_named_is_pointed_out():
+    assert (
+        "'true' holds labels" in cr.benchmark_scores(TABLE, truth=TABLE[["case", "gene", "true"]], **OPTIONS).notes[0]
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-200, 7, 1e200])
+def test_only_the_ratios_of_weights_matter(scale):
+    table, options = TABLE.assign(w=TABLE.index % 4), {"label": "true", "scores": "a", "weight": "w", "n_resamples": 50}
+    expected, found = (
+        cr.benchmark_scores(rows, **options).summary for rows in (table[table.w > 0], table.assign(w=scale * table.w))
+    )
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_a_causal_variant_for_each_patient_in_any_spelling():
+    position = TABLE.gene.str[1:].astype(int) + 100
+    table = TABLE.drop(columns="gene").assign(chrom="chr1", pos=position, ref="A", alt="G")
+    truth = pd.DataFrame({"case": TABLE.case, "variant": "1-" + position.astype(str) + "-a-g"})[TABLE.true]
+    assert figures(cr.benchmark_scores(table, truth=truth, **OPTIONS)) == figures(EXPECTED)
+    words = table.assign(true=np.where(TABLE.true, "Likely pathogenic", "Benign"))
+    unsure = words.assign(true="Uncertain_significance", pos=position + 50)
+    assert figures(cr.benchmark_scores(pd.concat([words, unsure]), label="true", **OPTIONS)) == figures(EXPECTED)

@@ -51,6 +51,9 @@ class Ranker:
     def within(self, columns: Sequence[Numbers], codes: _Rows, n_groups: int) -> _Floats:
         """The ranks within groups, column after column."""
 
+def codes_of_integers(values: Numbers) -> tuple[_Rows, int] | None:
+    """Each value less the lowest, and how many codes there could be. None unless they are whole and close together."""
+
 def count_verbatim(texts: Texts) -> int:
     """The rows that are not missing or empty, and have no space around them."""
 

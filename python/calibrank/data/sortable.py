@@ -11,7 +11,7 @@ import numpy as np
 from calibrank import _core
 from calibrank._core import NO_ID, Numbers, Texts
 from calibrank.base.errors import InputError
-from calibrank.sources.columns import as_numbers, library_of
+from calibrank.sources.columns import as_numbers, column_kind, first_rows, is_column, library_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -53,16 +53,20 @@ def _unviewed(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
+def _as_numbers(column: Any, name: str) -> Numbers | None:
+    # Finding out that a long column of Python strings holds no numbers would take longer than ranking it.
+    with suppress(InputError):
+        return None if column_kind(first_rows(column, 100)) == "text" else as_numbers(column, name)
+    return None
+
+
 def as_sortable(column: Any, name: str) -> Numbers:
     """Numbers as they are; texts, dates and ordered categories as numbers in the same order."""
     if _is_categorical(column) and column.dtype.ordered:
         codes = column.array.codes
         return Numbers.from_numpy(codes, codes < 0, name)
-    try:
-        return as_numbers(column, name)
-    except InputError as error:
-        if "must hold numbers" not in str(error):
-            raise
+    if (numbers := _as_numbers(column, name)) is not None:
+        return numbers
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -88,20 +92,33 @@ def group_codes(keys: Sequence[Any]) -> Codes:
 
 
 def _encoded(numbers: Numbers) -> Codes:
-    codes, distinct = Texts.from_numbers(numbers).encode()
+    return _core.codes_of_integers(numbers) or _numbered(Texts.from_numbers(numbers))
+
+
+def _numbered(texts: Texts) -> Codes:
+    codes, distinct = texts.encode()
     return codes, len(distinct)
 
 
 def _codes(key: Any) -> Codes:
+    if not is_column(key):
+        raise InputError(f"by must be a column, the name of one, or a list of those, not {type(key).__name__}.")
     if _is_categorical(key):
         categories = getattr(key, "array", key)
         # The code of a missing value, -1, becomes NO_ID.
         return categories.codes.astype(np.uint32), len(categories.categories)
-    with suppress(InputError):
-        return _encoded(as_numbers(key, "by"))
+    if (numbers := _as_numbers(key, "by")) is not None:
+        return _encoded(numbers)
     array = _as_arrow(key, "by")
     texts = Texts.from_arrow(array, "by")
-    if texts is not None and _core.count_verbatim(texts) + array.null_count == len(array):
-        codes, distinct = texts.encode()
-        return codes, len(distinct)
-    return _encoded(as_sortable(array, "by"))
+    return _numbered(texts) if texts is not None and _is_verbatim(array) else _encoded(as_sortable(array, "by"))
+
+
+def _is_verbatim(array: pa.ChunkedArray) -> bool:
+    """Whether `Texts`, which trims each text and takes an empty one for missing, would change none."""
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(array.type):
+        array = pa.chunked_array([chunk.dictionary for chunk in array.chunks], array.type.value_type)
+    texts = Texts.from_arrow(array, "by")
+    return texts is not None and bool(_core.count_verbatim(texts) + array.null_count == len(array))

@@ -11,7 +11,8 @@ from calibrank._core import Numbers, Ranker, TieMethod
 from calibrank.base.arguments import check_choice, check_flag
 from calibrank.base.errors import InputError
 from calibrank.data.sortable import as_sortable, group_codes
-from calibrank.sources.columns import library_of
+from calibrank.sources.build import arrow_array, arrow_table
+from calibrank.sources.columns import is_column, is_table, library_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -60,7 +61,7 @@ def _keys(by: Any, names: Sequence[Any] = ()) -> list[Any]:
     """`by` as a list of columns and of names of columns."""
     if by is None:
         return []
-    is_several = isinstance(by, list) and by and all(np.ndim(key) == 1 or _is_name(key, names) for key in by[:100])
+    is_several = isinstance(by, list) and by and all(is_column(key) or _is_name(key, names) for key in by[:100])
     keys = by if is_several else [by]
     for key in keys:
         if isinstance(key, str) and key not in names:
@@ -170,11 +171,10 @@ def _rank_frame(ranker: Ranker, frame: Any, keys: list[Any], across: bool) -> ND
 
 def _rank_table_or_series(ranker: Ranker, values: Any, by: Any, across: bool) -> Any:
     """polars, pyarrow or a dict of columns."""
-    from calibrank.sources.build import arrow_table
     from calibrank.sources.open import open_source
 
     is_polars = library_of(values) == "polars"
-    if not isinstance(values, Mapping) and not hasattr(type(values), "columns"):
+    if not isinstance(values, Mapping) and not is_table(values):
         ranks = _with_nulls(_rank_column(ranker, values, _keys(by), across))
         return type(values)(values.name, ranks) if is_polars else ranks
     table = open_source(values)
@@ -190,7 +190,4 @@ def _rank_table_or_series(ranker: Ranker, values: Any, by: Any, across: bool) ->
 
 
 def _with_nulls(ranks: NDArray[np.float64]) -> pa.Array:
-    import pyarrow as pa
-
-    present = np.packbits(~np.isnan(ranks), bitorder="little")
-    return pa.Array.from_buffers(pa.float64(), len(ranks), [pa.py_buffer(present), pa.py_buffer(ranks)])
+    return arrow_array(ranks, np.isnan(ranks))

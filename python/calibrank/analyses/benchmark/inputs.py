@@ -13,7 +13,7 @@ from calibrank.base.arguments import as_names
 from calibrank.data.truth.join import Join, join_truth
 from calibrank.data.truth.several import open_tools
 from calibrank.data.truth.tables import open_truth_table
-from calibrank.sources.columns import library_of
+from calibrank.sources.columns import is_table
 from calibrank.sources.stacked import FilePerGroup
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Inputs:
 def _may_be_table(truth: Any) -> bool:
     if isinstance(truth, str | os.PathLike):
         return os.path.exists(truth)  # noqa: PTH110 (Path.exists raises on odd names)
-    return bool(library_of(truth)) and hasattr(type(truth), "columns")
+    return is_table(truth)
 
 
 def _named(truths: list[Any] | tuple[Any, ...]) -> dict[str, Any]:

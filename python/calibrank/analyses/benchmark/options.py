@@ -13,6 +13,7 @@ from calibrank.data.truth.options import TruthOptions
 
 MAX_SCORES = 500
 MAX_CUTOFFS = 20
+_COLUMNS = ("by", "cluster", "weight")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,10 +46,11 @@ class BenchmarkOptions(TruthOptions):
         cutoffs = dict(parse_cutoffs(self.k))
         if len(cutoffs) > MAX_CUTOFFS or any(size == 0 for size, _ in cutoffs.values()):
             raise InputError(f"k must be at most {MAX_CUTOFFS} sizes of the top, each above 0, not {list(cutoffs)}.")
-        for name in ("by", "cluster", "weight"):
+        for name in _COLUMNS:
             if not isinstance(getattr(self, name), str | int | None):
                 raise InputError(f"{name} must be the name of one column. Put its values into the table first.")
         self._settle(
+            **{name: str(column) for name in _COLUMNS if (column := getattr(self, name)) is not None},
             scores=scores,
             label=labels[0] if len(labels) == 1 else labels or None,
             k=[label if share else size for label, (size, share) in cutoffs.items()],

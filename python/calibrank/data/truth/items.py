@@ -12,7 +12,7 @@ from calibrank._core import NO_ID, Texts
 from calibrank.base.errors import InputError
 from calibrank.data.genes.controls import Controls
 from calibrank.data.genes.sets import GeneSet
-from calibrank.data.sample import Labels
+from calibrank.data.sample import Labels, read_labels
 from calibrank.sources.build import arrow_array
 from calibrank.sources.columns import as_texts, texts_in
 
@@ -35,7 +35,7 @@ def joined_texts(parts: Sequence[Texts]) -> Texts:
 
 def spelt_out(labels: Labels) -> pa.Array:
     """Each row's label as Arrow text."""
-    return arrow_array([*labels.names, None]).take(arrow_array(np.minimum(labels.codes, len(labels.names))))
+    return arrow_array(labels.names).take(arrow_array(labels.codes, labels.codes == NO_ID))
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class IdColumns:
 
 
 def read_groups(columns: Mapping[str, Any], name: str | None) -> Labels | None:
-    return None if name is None else Labels(*texts_in(columns, name).factorize())
+    return None if name is None else read_labels(columns[name], f"column {name!r}")
 
 
 def refuse_unnamed(codes: NDArray[np.uint32], where: str, rows: NDArray[np.uint32] | None = None) -> None:

@@ -19,6 +19,7 @@ from calibrank.data.truth import tables
 from calibrank.data.truth.items import IdColumns, Items
 from calibrank.data.truth.labelled import Labelled, Matched
 from calibrank.data.truth.labeller import Labeller, Tally
+from calibrank.data.truth.shared import match_labels
 from calibrank.data.variants import clinvar
 from calibrank.data.variants.cells import score_roles
 from calibrank.data.variants.join import match_variants
@@ -144,6 +145,8 @@ def join_truth(
 
     truth = tables.open_truth_table(options.truth, options, by)
     if truth is None:
+        if by is not None and (columns := tables.as_table(options.truth)):
+            tables.refuse_unjoined_groups(table, table.find(by), columns, ())
         return _to_genes(table, directions, options, others)
     if matched := match_variants(table, truth, directions, options, others):
         return _of_matched(matched, directions, truth)
@@ -154,12 +157,11 @@ def join_truth(
     if by is not None and their_by is None:
         tables.refuse_unjoined_groups(table, table.find(by), truth, [*theirs.names, options.label or ""])
     if options.label is not None:
-        return _of_matched(
-            tables.match_labels(table, truth, (ours, theirs), directions, options, others), directions, truth
-        )
+        return _of_matched(match_labels(table, truth, (ours, theirs), directions, options, others), directions, truth)
     listed = tables.listed_items(truth, theirs, their_by, options.aliases)
     join = _joined(table, Labeller(directions, listed=listed, ids=ours), others)
-    return replace(join, inputs=(*truth.inputs, *listed.controls.inputs))
+    notes = tables.unused_labels(truth, [*theirs.names, their_by or ""])
+    return replace(join, inputs=(*truth.inputs, *listed.controls.inputs), notes=notes)
 
 
 def _joined(table: Source, labeller: Labeller, others: Mapping[str, str]) -> Join:

@@ -76,7 +76,7 @@ class Labeller:
         labelled = Labelled(
             is_true, scores, groups, read_groups(columns, self.cluster), weights, np.zeros(0, np.uint32), ids
         )
-        labelled = labelled if rows is None else labelled.take(rows)
+        labelled = _with_moderate_weights(labelled if rows is None else labelled.take(rows))
         for name, labels in ((self.by, labelled.groups), (self.cluster, labelled.clusters)):
             if labels is not None:
                 refuse_unnamed(labels.codes, f"Column {name!r}", rows)
@@ -140,6 +140,14 @@ def _rows_that_count(
         counts["rows_of_weight_zero"] = int(np.count_nonzero(kept & (values == 0)))
         kept &= values > 0
     return None if kept.all() else rows_where(kept)
+
+
+def _with_moderate_weights(labelled: Labelled) -> Labelled:
+    """Only their ratios matter, and their products must not overflow or vanish."""
+    weights = None if labelled.weights is None else labelled.weights.to_numpy()
+    if weights is None or not len(weights) or 1e-50 < weights.max() < 1e50:
+        return labelled
+    return replace(labelled, weights=Numbers.from_numpy(weights / weights.max(), None, "the weights"))
 
 
 def _first_rows(items: Ids, groups: Labels | None) -> NDArray[np.uint32] | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from calibrank.base.errors import InputError
 from calibrank.data.truth.items import IdColumns
-from calibrank.sources.columns import library_of
+from calibrank.sources.columns import is_table
 from calibrank.sources.open import open_source
 from calibrank.sources.source import Source
 
@@ -71,8 +71,7 @@ def open_tools(
 
 
 def _is_table(value: Any) -> bool:
-    is_frame = bool(library_of(value)) and hasattr(type(value), "columns")
-    return is_frame or isinstance(value, Source | Mapping | str | os.PathLike)
+    return is_table(value) or isinstance(value, Mapping | str | os.PathLike)
 
 
 def _open_folder(folder: Path, by: str | None, wanted: Sequence[str]) -> Source | None:

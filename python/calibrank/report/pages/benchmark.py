@@ -70,7 +70,7 @@ def _headline(result: Benchmark, is_grouped: bool) -> str:
     if not result.contenders:
         return f"No comparison was tested, so no score is named the best. {score} has {figure}."
     behind = len(result.scores) - len(result.contenders)
-    rest = f", ahead of {wording.count(behind, 'other score')}" if behind else ""
+    rest = f", and {behind:,} more {'is' if behind == 1 else 'are'} behind" if behind else ""
     return f"No score is clearly best by {metric}: {_winner(result)}{rest}. {score} has {figure}."
 
 

@@ -1,7 +1,6 @@
 //! Scores measured against labels, by group or as one list.
 
 use calibrank_core::grouped::{self, Curves, Groups, Moments, Plan};
-use calibrank_core::prediction::distributions::t_tail;
 use calibrank_core::{column, memory};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -114,7 +113,7 @@ fn t_tails<'py>(
 ) -> PyResult<Array<'py, f64>> {
     let (t, degrees) = (t.as_slice()?, degrees.as_slice()?);
     let write = |out: &mut [f64]| {
-        out.iter_mut().zip(t.iter().zip(degrees)).for_each(|(out, (&t, &degrees))| *out = t_tail(t, degrees));
+        grouped::t_tails(t, degrees, out);
         Ok(())
     };
     Ok(fill(py, t.len(), write)?.0)

@@ -72,8 +72,15 @@ fn count_verbatim(py: Python, texts: &Texts) -> PyResult<usize> {
     run(py, || Ok(texts.0.count_verbatim()))
 }
 
+#[pyfunction]
+fn codes_of_integers<'py>(py: Python<'py>, values: &Numbers) -> PyResult<Option<(Array<'py, u32>, usize)>> {
+    let (codes, n_codes) = fill(py, values.0.len(), |out| Ok(grouped::codes_of_integers(&values.0, out)))?;
+    Ok(n_codes.map(|n_codes| (codes, n_codes)))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<TieMethod>()?;
     module.add_class::<Ranker>()?;
+    module.add_function(wrap_pyfunction!(codes_of_integers, module)?)?;
     module.add_function(wrap_pyfunction!(count_verbatim, module)?)
 }

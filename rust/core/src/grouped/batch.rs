@@ -11,10 +11,12 @@ use crate::Result;
 use crate::memory::Grow;
 use crate::order::{Walk, Weight};
 use crate::prediction::{Discrimination, Multiply};
+use crate::scratch::reuse;
 use crate::simd::{for_each_flagged, vectorized};
 
 /// Where one group lies in a [`Batch`].
 pub(super) struct Group {
+    number: usize,
     pub(super) rows: Range<usize>,
     true_rows: Range<usize>,
     /// Whether its keys have given way to packed counts.
@@ -38,6 +40,8 @@ pub(super) struct Batch {
     weights: Option<Vec<f64>>,
     keys: Vec<Vec<i64>>,
     present: Vec<Vec<u8>>,
+    /// By score and group, for the groups that are ranked.
+    n_ranked: Vec<Vec<u32>>,
     counter: Counter,
 }
 
@@ -78,6 +82,7 @@ impl Batch {
             vectorized!(simd => for_each_flagged(simd, flags, 1, |row| true_rows.add(row as u32)));
             let is_ranked = true_rows.len() - first > FEW_TRUE || from.weights.is_some();
             self.groups.add(Group {
+                number: self.groups.len(),
                 rows,
                 true_rows: first..true_rows.len(),
                 is_ranked,
@@ -86,10 +91,13 @@ impl Batch {
         }
         self.keys.resize_with(n_scores, Vec::new);
         self.present.resize_with(n_scores, Vec::new);
-        for ((scores, keys), present) in from.scores.iter().zip(&mut self.keys).zip(&mut self.present) {
+        self.n_ranked.resize_with(n_scores, Vec::new);
+        let columns = self.keys.iter_mut().zip(&mut self.present).zip(&mut self.n_ranked);
+        for (scores, ((keys, present), n_ranked)) in from.scores.iter().zip(columns) {
+            let n_ranked = reuse(n_ranked, self.groups.len());
             let (keys, present) = grouping.keys(scores, span.clone(), keys, present);
-            for Group { rows, .. } in self.groups.iter().filter(|group| group.is_ranked) {
-                self.counter.count_present(&mut keys[rows.clone()], &present[rows.clone()])?;
+            for Group { rows, number, .. } in self.groups.iter().filter(|group| group.is_ranked) {
+                n_ranked[*number] = self.counter.count_present(&mut keys[rows.clone()], &present[rows.clone()])? as u32;
             }
         }
         Ok(())
@@ -101,14 +109,14 @@ impl Batch {
         &self.present[score][group.rows.clone()]
     }
 
-    /// Writes the AUC, the average precision and the metrics of the top, on the rows whose flag is set. Of `listed`
-    /// true items, those that are not among these rows are misses.
+    /// Writes the AUC, the average precision and the metrics of the top, on the scored rows or the `shared` ones. Of
+    /// `listed` true items, those that are not among these rows are misses.
     #[expect(clippy::too_many_arguments, reason = "each differs between the two callers")]
     #[inline(always)]
     pub(super) fn measure(
         &self,
         (score, group): (usize, &Group),
-        kept: &[u8],
+        shared: Option<&[u8]>,
         listed: u64,
         top: &Top,
         space: &mut Space,
@@ -116,10 +124,12 @@ impl Batch {
         out: &mut [f64],
     ) -> Scored {
         let (keys, is_true) = (&self.keys[score][group.rows.clone()], &self.is_true[group.rows.clone()]);
-        let walk = if group.is_ranked {
-            space.counted.of_counts(keys, is_true, kept.iter().map(|&flag| u64::from(flag)))
-        } else {
-            space.counted.of_keys(keys, kept, &self.true_rows[group.true_rows.clone()])
+        let (kept, true_rows) =
+            (shared.unwrap_or(self.present(score, group)), &self.true_rows[group.true_rows.clone()]);
+        let walk = match (group.is_ranked, shared) {
+            (false, _) => space.counted.of_keys(keys, kept, true_rows),
+            (true, None) => space.counted.of_true_rows(keys, true_rows, self.n_ranked[score][group.number].into()),
+            (true, Some(_)) => space.counted.of_counts(keys, is_true, kept.iter().map(|&flag| u64::from(flag))),
         };
         top.write(walk, listed.saturating_sub(walk.total.positives), &mut out[2..]);
         let mut share = walk.total.rows().float() / keys.len().max(1) as f64;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Grouping;
 use super::batch::{Batch, Space};
 use super::curves::Curves;
-use super::moments::Moments;
+use super::moments::{LANES, Moments, add_all_differences};
 use super::pairs::{Patterns, pairs};
 use super::top::Top;
 use crate::column::Numbers;
@@ -123,9 +123,9 @@ impl Worker {
             (reuse(&mut self.figures, n_metrics), reuse(&mut self.has_misses, n_groups * n_scores));
         for (score, curves) in sums.curves.iter_mut().enumerate() {
             for (at, group) in batch.groups.iter().enumerate() {
-                let (kept, out) = (batch.present(score, group), &mut figures[..n_metrics - 1]);
+                let out = &mut figures[..n_metrics - 1];
                 let scored =
-                    batch.measure((score, group), kept, group.listed(), top, &mut self.space, Some(curves), out);
+                    batch.measure((score, group), None, group.listed(), top, &mut self.space, Some(curves), out);
                 figures[n_metrics - 1] = scored.coverage;
                 sums.true_scored[score] += scored.positives;
                 has_misses[at * n_scores + score] = scored.positives < group.listed();
@@ -150,11 +150,13 @@ impl Worker {
         if n_scores < 2 {
             return;
         }
-        let shared = reuse(&mut self.shared, n_metrics * n_scores * n_groups);
-        shared
-            .chunks_mut(n_groups)
-            .zip(outs)
-            .for_each(|(line, out)| line.copy_from_slice(&out[first..first + n_groups]));
+        // Padded with undefined values, so that no loop has a remainder.
+        let stride = n_groups.next_multiple_of(LANES);
+        let shared = reuse(&mut self.shared, n_metrics * n_scores * stride);
+        for (line, out) in shared.chunks_mut(stride).zip(outs) {
+            line[..n_groups].copy_from_slice(&out[first..first + n_groups]);
+            line[n_groups..].fill(f64::NAN);
+        }
         let (batch, mut patterns) = (&self.batch, Patterns::default());
         for (at, group) in batch.groups.iter().enumerate() {
             patterns.find(n_scores, |score| batch.present(score, group));
@@ -162,8 +164,9 @@ impl Worker {
             let mut on_shared_rows = |score: usize, other: usize, out: &mut [f64]| {
                 let (kept, own) = (reuse(&mut self.kept, group.rows.len()), batch.present(score, group));
                 kept.iter_mut().zip(own).zip(batch.present(other, group)).for_each(|((kept, a), b)| *kept = a & b);
-                if self.has_misses[at * n_scores + score] || kept != own {
-                    batch.measure((score, group), kept, 0, top, &mut self.space, None, out);
+                let fewer = (kept != own).then_some(&*kept);
+                if self.has_misses[at * n_scores + score] || fewer.is_some() {
+                    batch.measure((score, group), fewer, 0, top, &mut self.space, None, out);
                 } else {
                     out.iter_mut()
                         .zip(outs[score..].iter().step_by(n_scores))
@@ -171,7 +174,7 @@ impl Worker {
                 }
             };
             let mut set = |score: usize, figures: &[f64]| {
-                let places = shared[score * n_groups + at..].iter_mut().step_by(n_scores * n_groups);
+                let places = shared[score * stride + at..].iter_mut().step_by(n_scores * stride);
                 places.zip(figures).for_each(|(place, &value)| *place = value);
             };
             if n_patterns <= 1 {
@@ -205,10 +208,8 @@ impl Worker {
                 }
             }
         }
-        for ((a, b), moments) in pairs(n_scores).zip(sums.differences.chunks_mut(n_metrics)) {
-            for (moments, lines) in moments.iter_mut().zip(shared.chunks(n_scores * n_groups)) {
-                moments.add_differences(&lines[a * n_groups..][..n_groups], &lines[b * n_groups..][..n_groups]);
-            }
+        for (metric, lines) in shared.chunks(n_scores * stride).enumerate() {
+            add_all_differences(lines, stride, &mut sums.differences[metric..], n_metrics);
         }
     }
 }

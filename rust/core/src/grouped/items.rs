@@ -1,13 +1,16 @@
-//! What a join to the truth needs to know of each row.
+//! Codes for each row: its label, its group, and the first row of its item.
 
 use super::Grouping;
-use crate::column::{BLOCK, Numbers, blocks};
+use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
+use crate::ids::NO_ID;
 use crate::memory::filled;
+use crate::simd::vectorized;
 use crate::{Result, Scratch, parallel};
+
+const SPAN: usize = 256 * BLOCK;
 
 /// Writes each row's [`label`](crate::column::label) code.
 pub fn label_codes(labels: &Numbers, out: &mut [u8]) -> Result<()> {
-    const SPAN: usize = 256 * BLOCK;
     let len = labels.check_len("the output", out.len())?;
     let spans = parallel::map(parallel::cut(0..len, SPAN).zip(out.chunks_mut(SPAN)), len, |(rows, out)| {
         blocks(rows).zip(out.chunks_mut(BLOCK)).try_for_each(|(rows, out)| labels.labels(rows, out).map(drop))
@@ -41,4 +44,34 @@ fn own_rows(len: usize) -> Result<Scratch<u32>> {
     let mut rows = Scratch::zeroed(len)?;
     rows.iter_mut().zip(0..).for_each(|(entry, row)| *entry = row);
     Ok(rows)
+}
+
+/// Numbers the rows by their distance from the lowest, if the values are whole and close enough together, and returns
+/// how many numbers there could be. A missing row gets [`NO_ID`].
+pub fn codes_of_integers(values: &Numbers, out: &mut [u32]) -> Option<usize> {
+    if values.number_type().is_float() {
+        return None;
+    }
+    let ranges = parallel::map(parallel::spans(values.len(), 0), values.len(), |span| {
+        let mut block = KeyBlock::default();
+        blocks(span).fold((i64::MAX, i64::MIN), |range, rows| {
+            values.keys(rows, &mut block);
+            let keys = block.compact();
+            vectorized!(keys.iter().fold(range, |(low, high), &key| (low.min(key), high.max(key))))
+        })
+    });
+    let (low, high) = ranges.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+    // Numbers that no row has are empty groups, which cost a little each.
+    if low > high || high.abs_diff(low) > (values.len() as u64 / 16).max(256) {
+        return None;
+    }
+    parallel::map(parallel::cut(0..values.len(), SPAN).zip(out.chunks_mut(SPAN)), values.len(), |(span, out)| {
+        let mut block = KeyBlock::default();
+        for (rows, out) in blocks(span).zip(out.chunks_mut(BLOCK)) {
+            values.keys(rows, &mut block);
+            vectorized!([low] out.iter_mut().zip(block.keys()).for_each(|(code, key)| *code = key.wrapping_sub(low) as u32));
+            block.mark_missing(out, NO_ID);
+        }
+    });
+    Some(high.abs_diff(low) as usize + 1)
 }

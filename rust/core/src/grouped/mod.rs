@@ -17,6 +17,7 @@ pub use bootstrap::Bootstrap;
 pub use curves::Curves;
 pub use evaluate::{Evaluation, Groups, Plan, evaluate};
 pub use grouping::Grouping;
-pub use items::{first_rows, label_codes};
+pub use items::{codes_of_integers, first_rows, label_codes};
 pub use moments::Moments;
+pub use pairs::t_tails;
 pub use rank::{Method, Rule, rank_across, rank_along, rank_groups};

@@ -6,6 +6,7 @@ use crate::simd::vectorized;
 const ROUNDER: f64 = 6.0;
 /// The most terms whose sum fits in 64 bits.
 const TERMS: usize = 4096;
+pub(super) const LANES: usize = 8;
 
 /// How many values are defined, their sum and the sum of their squares, in units of 2^-50.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,20 +39,42 @@ impl Moments {
 
     /// Adds `first - second` for each place.
     pub(super) fn add_differences(&mut self, first: &[f64], second: &[f64]) {
-        for (first, second) in first.chunks(TERMS).zip(second.chunks(TERMS)) {
-            self.add_terms(vectorized!({
-                let (mut n, mut sum, mut squares) = (0, 0, 0);
-                for (first, second) in first.iter().zip(second) {
-                    let terms = terms(first - second);
-                    (n, sum, squares) = (n + terms[0], sum + terms[1], squares + terms[2]);
+        vectorized!(self.add_each(first, second));
+    }
+
+    #[inline(always)]
+    fn add_each(&mut self, first: &[f64], second: &[f64]) {
+        let ((first, first_rest), (second, second_rest)) =
+            (first.as_chunks::<LANES>(), second[..first.len()].as_chunks::<LANES>());
+        for (first, second) in first.chunks(TERMS / LANES).zip(second.chunks(TERMS / LANES)) {
+            let (mut n, mut sum, mut squares) = ([0; LANES], [0; LANES], [0; LANES]);
+            for (first, second) in first.iter().zip(second) {
+                for lane in 0..LANES {
+                    let terms = terms(first[lane] - second[lane]);
+                    (n[lane], sum[lane], squares[lane]) =
+                        (n[lane] + terms[0], sum[lane] + terms[1], squares[lane] + terms[2]);
                 }
-                [n, sum, squares]
-            }));
+            }
+            self.add_terms([n.iter().sum(), sum.iter().sum(), squares.iter().sum()]);
         }
+        first_rest.iter().zip(second_rest).for_each(|(first, second)| self.add(first - second));
     }
 
     #[inline(always)]
     pub(super) fn merge(&mut self, other: Self) {
         (self.n, self.sum, self.squares) = (self.n + other.n, self.sum + other.sum, self.squares + other.squares);
     }
+}
+
+/// Adds the differences between each two of the lines to every `step`th entry of `sums`.
+pub(super) fn add_all_differences(lines: &[f64], length: usize, sums: &mut [Moments], step: usize) {
+    vectorized!({
+        let (n_lines, mut at) = (lines.len() / length, 0);
+        for first in 0..n_lines {
+            for second in first + 1..n_lines {
+                sums[at].add_each(&lines[first * length..][..length], &lines[second * length..]);
+                at += step;
+            }
+        }
+    });
 }

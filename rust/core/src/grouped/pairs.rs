@@ -1,5 +1,9 @@
 //! Pairs of scores, and the rows that they share.
 
+use crate::column::BLOCK;
+use crate::parallel;
+use crate::prediction::distributions::t_tail;
+
 /// (0, 1), (0, 2) and so on.
 pub(super) fn pairs(n_scores: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..n_scores).flat_map(move |first| (first + 1..n_scores).map(move |second| (first, second)))
@@ -30,4 +34,13 @@ impl Patterns {
             self.of_score.push(pattern);
         }
     }
+}
+
+/// [`t_tail`] for every comparison.
+pub fn t_tails(t: &[f64], degrees: &[f64], out: &mut [f64]) {
+    let pieces = out.chunks_mut(BLOCK).zip(t.chunks(BLOCK).zip(degrees.chunks(BLOCK)));
+    // Each costs about as much as a hundred rows.
+    parallel::map(pieces, 100 * t.len(), |(out, (t, degrees))| {
+        out.iter_mut().zip(t.iter().zip(degrees)).for_each(|(out, (&t, &degrees))| *out = t_tail(t, degrees));
+    });
 }
