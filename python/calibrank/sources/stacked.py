@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from calibrank._core import thread_count
 from calibrank.base.errors import ColumnNotFoundError, InputError
 from calibrank.base.progress import show_progress
 from calibrank.sources.build import arrow_array, decoded
@@ -56,7 +57,15 @@ class Stacked(Source):
     def _reduce_batches(
         self, roles: Mapping[str, Role], job: Callable[[dict[str, Any]], T], merge: Callable[[T, T], T]
     ) -> T:
-        return reduce(merge, (_having(part, roles).reduce(roles, job, merge) for part in self.parts))
+        from concurrent.futures import ThreadPoolExecutor
+
+        # A gzip file is unpacked by one core, so several are read at once. Workers are kept busy by one part.
+        pool = ThreadPoolExecutor(1 if self.parts[0].distributed else thread_count())
+        try:
+            results = pool.map(lambda part: _having(part, roles).reduce(roles, job, merge), self.parts)
+            return reduce(merge, show_progress(results, len(self.parts), "Reading"))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
     def _tables(self, roles: Mapping[str, Role]) -> Iterator[pa.Table]:
         for at in show_progress(range(len(self.parts)), len(self.parts), "Reading"):

@@ -49,6 +49,8 @@ class Join:
     counts: Mapping[str, int] = field(default_factory=dict)
     """What was counted before `source` was made."""
     notes: tuple[str, ...] = ()
+    ids: IdColumns | None = None
+    """The columns that name the items, which the labeller reads only if it needs them."""
 
     def collect(self) -> Labelled:
         """All rows at once."""
@@ -171,7 +173,7 @@ def _joined(table: Source, labeller: Labeller, others: Mapping[str, str]) -> Joi
     for name in (labeller.label, labeller.by, labeller.cluster, *(labeller.ids.names if labeller.ids else ())):
         if name in labeller.directions:
             raise InputError(f"Column {name!r} is wanted as a score, but already holds labels or ids. Choose another.")
-    return Join(table, labeller, {part: names for part, names in columns.items() if names})
+    return Join(table, labeller, {part: names for part, names in columns.items() if names}, ids=labeller.ids)
 
 
 def _to_genes(
@@ -192,5 +194,9 @@ def _to_genes(
 def _of_matched(matched: Matched, directions: Mapping[str, Direction], truth: Source) -> Join:
     others = {part: str(matched.columns[part]) for part in ("by", "cluster", "weight") if part in matched.columns}
     items = None if matched.item is None else IdColumns([matched.item])
-    join = _joined(matched.table, Labeller(directions, matched.label, ids=items), others)
-    return replace(join, columns=matched.columns, inputs=truth.inputs, counts=matched.counts, notes=matched.notes)
+    join = _joined(
+        matched.table, Labeller(directions, matched.label, ids=items if matched.has_repeats else None), others
+    )
+    return replace(
+        join, columns=matched.columns, inputs=truth.inputs, counts=matched.counts, notes=matched.notes, ids=items
+    )

@@ -85,6 +85,8 @@ class Matched:
     notes: tuple[str, ...] = ()
     item: str | None = None
     """Its column of numbers that are the same for rows that are the same item of the truth."""
+    has_repeats: bool = False
+    """Whether an item may have several rows in one group."""
 
 
 def read_label_codes(column: Any, name: str, event: Any) -> tuple[NDArray[np.uint8], frozenset[str]]:

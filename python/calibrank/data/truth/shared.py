@@ -120,4 +120,4 @@ def match_labels(
         "truth_not_in_scores": int(np.count_nonzero(~shared.has_row)),
     }
     joined = open_source(arrow_table({name: matched[name] for name in matched.column_names} | added))
-    return Matched(joined, label_name, chosen, counts, item=item_name)
+    return Matched(joined, label_name, chosen, counts, item=item_name, has_repeats=True)

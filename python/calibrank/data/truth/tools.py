@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 def line_up(joins: Mapping[str, Join], titles: Mapping[str, Mapping[str, str]]) -> Join:
     """One join with a row for each item that any tool has. `titles` names each tool's columns of scores."""
     first = next(iter(joins.values()))
-    if any(join.labeller.ids is None for join in joins.values()):
+    if any(join.ids is None for join in joins.values()):
         raise InputError("To line up the rows of several tables, name the column of their items with id= (--id).")
-    parts = [join.collect() for join in joins.values()]
+    parts = [replace(join, labeller=replace(join.labeller, ids=join.ids)).collect() for join in joins.values()]
     spans = [slice(*ends) for ends in pairwise(accumulate((len(part.is_true) for part in parts), initial=0))]
     groups = _concatenated([part.groups or Labels(np.zeros(len(part.is_true), np.uint32), ("",)) for part in parts])
     ids = _concatenated([Labels(part.ids.codes, part.ids.distinct.distinct()) for part in parts if part.ids])
