@@ -6,7 +6,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from calibrank import _core
 from calibrank.cli import main
+from calibrank.sources.columns import as_texts
 from click.testing import CliRunner
 from pandas.testing import assert_frame_equal, assert_series_equal
 
@@ -137,3 +139,16 @@ def test_the_command_adds_ranks_and_keeps_the_rest(tmp_path):
         ["1", ""],
         ["2", "1"],
     ]
+
+
+@pytest.mark.parametrize("names", [["a", "b", " a", None, "", "ab"], ["x" * 40 + "1", "x" * 40 + "2", "x" * 20], [3, -1, 2**60, None]])
+@pytest.mark.parametrize("run", [1, 40, 3000])
+def test_groups_in_runs_are_numbered_as_any_others(names, run):
+    random = np.random.default_rng(run)
+    rows = np.repeat(random.integers(len(names), size=150_000 // run), random.integers(1, 2 * run, 150_000 // run))
+    column = pa.array(names).take(rows)
+    for layout in (pa.chunked_array([column[:70_001], column[70_001:]]), pl.Series(column), column.dictionary_encode()):
+        texts = as_texts(layout, "by")
+        (codes, distinct), (expected, in_order) = _core.encode_groups(texts), texts.factorize()
+        np.testing.assert_array_equal(codes, expected)
+        assert distinct.to_list() == list(in_order)

@@ -96,7 +96,7 @@ def _encoded(numbers: Numbers) -> Codes:
 
 
 def _numbered(texts: Texts) -> Codes:
-    codes, distinct = texts.encode()
+    codes, distinct = _core.encode_groups(texts)
     return codes, len(distinct)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
+from calibrank._core import encode_groups
 from calibrank.sources.build import arrow_array, decoded
 from calibrank.sources.columns import texts_in
 from calibrank.sources.source import Role, Source, T
@@ -49,7 +50,8 @@ def reduce_groups(
 def _inner_groups(by: str, job: Callable[[dict[str, Any]], T], columns: dict[str, Any]) -> _Part[T]:
     import pyarrow as pa
 
-    codes, names = texts_in(columns, by).factorize()
+    codes, distinct = encode_groups(texts_in(columns, by))
+    names = distinct.distinct()
     if (codes[1:] < codes[:-1]).any():
         raise _ScatteredError
     start, stop = np.searchsorted(codes, np.array([1, max(len(names) - 1, 1)], dtype=np.uint32)).tolist()

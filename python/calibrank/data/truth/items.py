@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from calibrank._core import NO_ID, Texts
+from calibrank._core import NO_ID, Texts, encode_groups
 from calibrank.base.errors import InputError
 from calibrank.data.genes.controls import Controls
 from calibrank.data.genes.sets import GeneSet
 from calibrank.data.sample import Labels, read_labels
 from calibrank.sources.build import arrow_array
-from calibrank.sources.columns import as_texts, texts_in
+from calibrank.sources.columns import as_texts, column_kind, texts_in
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -50,7 +50,12 @@ class IdColumns:
 
 
 def read_groups(columns: Mapping[str, Any], name: str | None) -> Labels | None:
-    return None if name is None else read_labels(columns[name], f"column {name!r}")
+    if name is None:
+        return None
+    if column_kind(columns[name]) == "other":
+        return read_labels(columns[name], f"column {name!r}")
+    codes, names = encode_groups(texts_in(columns, name))
+    return Labels(codes, names.distinct())
 
 
 def refuse_unnamed(codes: NDArray[np.uint32], where: str, rows: NDArray[np.uint32] | None = None) -> None:

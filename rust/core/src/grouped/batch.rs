@@ -40,8 +40,8 @@ pub(super) struct Batch {
     weights: Option<Vec<f64>>,
     keys: Vec<Vec<i64>>,
     present: Vec<Vec<u8>>,
-    /// By score and group, for the groups that are ranked.
-    n_ranked: Vec<Vec<u32>>,
+    /// By group and score, for the groups that are ranked.
+    n_ranked: Vec<u64>,
     counter: Counter,
 }
 
@@ -91,13 +91,13 @@ impl Batch {
         }
         self.keys.resize_with(n_scores, Vec::new);
         self.present.resize_with(n_scores, Vec::new);
-        self.n_ranked.resize_with(n_scores, Vec::new);
-        let columns = self.keys.iter_mut().zip(&mut self.present).zip(&mut self.n_ranked);
-        for (scores, ((keys, present), n_ranked)) in from.scores.iter().zip(columns) {
-            let n_ranked = reuse(n_ranked, self.groups.len());
-            let (keys, present) = grouping.keys(scores, span.clone(), keys, present);
-            for Group { rows, number, .. } in self.groups.iter().filter(|group| group.is_ranked) {
-                n_ranked[*number] = self.counter.count_present(&mut keys[rows.clone()], &present[rows.clone()])? as u32;
+        for ((scores, keys), present) in from.scores.iter().zip(&mut self.keys).zip(&mut self.present) {
+            grouping.keys(scores, span.clone(), keys, present);
+        }
+        let n_ranked = reuse(&mut self.n_ranked, self.groups.len() * n_scores).chunks_mut(n_scores);
+        for (Group { rows, .. }, n_ranked) in self.groups.iter().zip(n_ranked).filter(|(group, _)| group.is_ranked) {
+            for ((keys, present), n_ranked) in self.keys.iter_mut().zip(&self.present).zip(n_ranked) {
+                *n_ranked = self.counter.count_present(&mut keys[rows.clone()], &present[rows.clone()])? as u64;
             }
         }
         Ok(())
@@ -128,7 +128,9 @@ impl Batch {
             (shared.unwrap_or(self.present(score, group)), &self.true_rows[group.true_rows.clone()]);
         let walk = match (group.is_ranked, shared) {
             (false, _) => space.counted.of_keys(keys, kept, true_rows),
-            (true, None) => space.counted.of_true_rows(keys, true_rows, self.n_ranked[score][group.number].into()),
+            (true, None) => {
+                space.counted.of_true_rows(keys, true_rows, self.n_ranked[group.number * self.keys.len() + score])
+            }
             (true, Some(_)) => space.counted.of_counts(keys, is_true, kept.iter().map(|&flag| u64::from(flag))),
         };
         top.write(walk, listed.saturating_sub(walk.total.positives), &mut out[2..]);

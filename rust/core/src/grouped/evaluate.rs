@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Grouping;
 use super::batch::{Batch, Space};
 use super::curves::Curves;
-use super::moments::{LANES, Moments, add_all_differences};
+use super::moments::{Moments, add_all_differences};
 use super::pairs::{Patterns, pairs};
 use super::top::Top;
 use crate::column::Numbers;
@@ -15,7 +15,7 @@ use crate::scratch::reuse;
 use crate::{Result, parallel};
 
 /// The scores that are held in cache at a time.
-const BATCH: usize = 1 << 16;
+const BATCH: usize = 1 << 17;
 
 /// Labelled rows in groups.
 pub struct Groups<'a> {
@@ -121,8 +121,9 @@ impl Worker {
         let (n_groups, n_metrics) = (batch.groups.len(), outs.len() / n_scores);
         let (figures, has_misses) =
             (reuse(&mut self.figures, n_metrics), reuse(&mut self.has_misses, n_groups * n_scores));
-        for (score, curves) in sums.curves.iter_mut().enumerate() {
-            for (at, group) in batch.groups.iter().enumerate() {
+        // Group by group, since loops of one length in a row are the ones that the processor can predict.
+        for (at, group) in batch.groups.iter().enumerate() {
+            for (score, curves) in sums.curves.iter_mut().enumerate() {
                 let out = &mut figures[..n_metrics - 1];
                 let scored =
                     batch.measure((score, group), None, group.listed(), top, &mut self.space, Some(curves), out);
@@ -135,6 +136,8 @@ impl Worker {
                     .zip(&*figures)
                     .for_each(|(out, &value)| out[first + at] = value);
             }
+        }
+        for score in 0..n_scores {
             for (metric, moments) in sums.metrics[score * n_metrics..][..n_metrics].iter_mut().enumerate() {
                 moments.add_differences(
                     &outs[metric * n_scores + score][first..first + n_groups],
@@ -151,7 +154,7 @@ impl Worker {
             return;
         }
         // Padded with undefined values, so that no loop has a remainder.
-        let stride = n_groups.next_multiple_of(LANES);
+        let stride = n_groups.next_multiple_of(8);
         let shared = reuse(&mut self.shared, n_metrics * n_scores * stride);
         for (line, out) in shared.chunks_mut(stride).zip(outs) {
             line[..n_groups].copy_from_slice(&out[first..first + n_groups]);
@@ -185,26 +188,26 @@ impl Worker {
                 }
                 continue;
             }
-            // Each pair shares rows of its own here, so the group is left out of the sums that run along the batch.
-            let figures = reuse(&mut self.figures, n_scores * n_patterns * n_metrics);
+            // Only the scores with the commonest rows stay in the sums that run along the batch.
+            let (figures, common) = (reuse(&mut self.figures, n_scores * n_patterns * n_metrics), patterns.commonest());
             figures.fill(f64::NAN);
             for (score, figures) in figures.chunks_mut(n_patterns * n_metrics).enumerate() {
                 set(score, &figures[..n_metrics]);
-                if patterns.of_score[score].is_some() {
-                    figures
-                        .chunks_mut(n_metrics)
-                        .zip(&patterns.first_scores)
-                        .for_each(|(out, &other)| on_shared_rows(score, other, out));
+                let Some(own) = patterns.of_score[score] else { continue };
+                for (out, &other) in figures.chunks_mut(n_metrics).zip(&patterns.first_scores) {
+                    on_shared_rows(score, other, out);
+                }
+                if own == common {
+                    set(score, &figures[own * n_metrics..][..n_metrics]);
                 }
             }
             for ((a, b), moments) in pairs(n_scores).zip(sums.differences.chunks_mut(n_metrics)) {
-                if let (Some(of_a), Some(of_b)) = (patterns.of_score[a], patterns.of_score[b]) {
+                if let (Some(of_a), Some(of_b)) = (patterns.of_score[a], patterns.of_score[b])
+                    && (of_a, of_b) != (common, common)
+                {
                     let of = |score: usize, pattern: usize| &figures[(score * n_patterns + pattern) * n_metrics..];
-                    moments
-                        .iter_mut()
-                        .zip(of(a, of_b))
-                        .zip(of(b, of_a))
-                        .for_each(|((moments, a), b)| moments.add(a - b));
+                    let both = of(a, of_b).iter().zip(of(b, of_a));
+                    moments.iter_mut().zip(both).for_each(|(moments, (a, b))| moments.add(a - b));
                 }
             }
         }

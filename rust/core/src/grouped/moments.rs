@@ -6,7 +6,6 @@ use crate::simd::vectorized;
 const ROUNDER: f64 = 6.0;
 /// The most terms whose sum fits in 64 bits.
 const TERMS: usize = 4096;
-pub(super) const LANES: usize = 8;
 
 /// How many values are defined, their sum and the sum of their squares, in units of 2^-50.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,20 +43,14 @@ impl Moments {
 
     #[inline(always)]
     fn add_each(&mut self, first: &[f64], second: &[f64]) {
-        let ((first, first_rest), (second, second_rest)) =
-            (first.as_chunks::<LANES>(), second[..first.len()].as_chunks::<LANES>());
-        for (first, second) in first.chunks(TERMS / LANES).zip(second.chunks(TERMS / LANES)) {
-            let (mut n, mut sum, mut squares) = ([0; LANES], [0; LANES], [0; LANES]);
+        for (first, second) in first.chunks(TERMS).zip(second.chunks(TERMS)) {
+            let (mut n, mut sum, mut squares) = (0, 0, 0);
             for (first, second) in first.iter().zip(second) {
-                for lane in 0..LANES {
-                    let terms = terms(first[lane] - second[lane]);
-                    (n[lane], sum[lane], squares[lane]) =
-                        (n[lane] + terms[0], sum[lane] + terms[1], squares[lane] + terms[2]);
-                }
+                let terms = terms(first - second);
+                (n, sum, squares) = (n + terms[0], sum + terms[1], squares + terms[2]);
             }
-            self.add_terms([n.iter().sum(), sum.iter().sum(), squares.iter().sum()]);
+            self.add_terms([n, sum, squares]);
         }
-        first_rest.iter().zip(second_rest).for_each(|(first, second)| self.add(first - second));
     }
 
     #[inline(always)]

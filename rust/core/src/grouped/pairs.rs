@@ -19,6 +19,12 @@ pub(super) struct Patterns {
 }
 
 impl Patterns {
+    /// The one that most scores have.
+    pub(super) fn commonest(&self) -> usize {
+        let scores_with = |pattern: &usize| self.of_score.iter().filter(|&&own| own == Some(*pattern)).count();
+        (0..self.first_scores.len()).max_by_key(scores_with).unwrap_or(0)
+    }
+
     /// `present` gives a score's flag for each row.
     #[inline(always)]
     pub(super) fn find<'a>(&mut self, n_scores: usize, present: impl Fn(usize) -> &'a [u8]) {
