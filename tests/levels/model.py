@@ -54,9 +54,11 @@ DESIGNS = {
     "three tied risks": (independent(400), lambda random, n: random.choice([0.02, 0.1, 0.4], n, p=[0.6, 0.3, 0.1])),
     "case-control weights": (CASE_CONTROL, beta(1, 30)),
     "survey weights": (sampled(3000, lambda random, _: random.lognormal(-2, 0.8, 3000).clip(0, 1)), beta(1, 6)),
+    "skewed weights": (sampled(4000, lambda random, _: random.lognormal(-2.5, 1.3, 4000).clip(0, 1)), beta(1, 15)),
     "high risks oversampled": (sampled(5000, lambda _, table: np.where(table["risk"] > 0.2, 1, 0.05)), beta(1, 9)),
     "150 patients, 5 visits": (VISITS, beta(2, 5)),
     "300 families, 3% events": (clustered([3] * 300, 0.6, one_risk=False), beta(1, 30)),
+    "5 visits, about 5 patients ill": (clustered([5] * 300, 1, one_risk=True), beta(1, 60)),
     "10 unequal centres": (clustered([20, 30, 40, 50, 60, 80, 100, 150, 200, 400], 0.05, one_risk=False), beta(2, 5)),
 }
 ALARMS = ["miscalibrated", "biased_risk", "calibration_slope", "subgroups_differ", "between_subgroups"]

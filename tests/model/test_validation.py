@@ -44,7 +44,8 @@ def test_no_reassurance_stands_beside_an_alarm():
     table = pd.concat([table_of(seed=1, offset=0.25).assign(site="a"), table_of(seed=2, offset=-0.25).assign(site="b")])
     assert "ece_within_noise" in codes(validate(table, n_bins=1))
     result = validate(table, n_bins=1, by="site")
-    assert "subgroups_differ" in codes(result) and "ece_within_noise" not in codes(result)
+    assert "subgroups_differ" in codes(result)
+    assert "ece_within_noise" not in codes(result)
 
 
 def test_subgroups_are_validated_on_their_own():
@@ -88,7 +89,8 @@ def test_small_subgroups_are_pooled(sizes, shown):
     site = [label for label, size in sizes.items() for _ in range(size)]
     result = validate(table_of(n=len(site)).assign(site=site), by="site")
     assert {label: part.n for label, part in result.models["p"].subgroups.items()} == shown
-    assert "small_subgroups" in codes(result) and "person" not in result.to_json() + str(result)
+    assert "small_subgroups" in codes(result)
+    assert "person" not in result.to_json() + str(result)
 
 
 def small(counts):
@@ -111,12 +113,18 @@ def test_nothing_describes_a_handful_of_rows(seed):
     assert sum(part.n for part in whole.subgroups.values()) == (whole.n if whole.n >= 5 else 0)
     for model in (whole, *whole.subgroups.values()):
         for bins in (model.bins, model.drawing.bins):
-            assert not small([row.n for row in bins]) and sum(row.n for row in bins) == (model.n >= 5) * model.n
+            assert not small([row.n for row in bins])
+            assert sum(row.n for row in bins) == (model.n >= 5) * model.n
         hits, others = np.nan_to_num([model.curves.recall, model.curves.false_positive_rate])
         assert not small(np.diff(hits * model.n_events + others * (model.n - model.n_events)))
     for points in (whole.net_benefit, whole.drawing.net_benefit):
         acted = [(table.p >= point.threshold).sum() for point in points]
         assert not acted or not small(np.diff([whole.n, *acted, 0]))
+
+
+def test_the_smooth_curve_does_not_pass_through_a_lone_row():
+    table = {"y": np.arange(201) % 2 == 0, "p": np.repeat([0.1, 0.5, 0.9], [100, 1, 100])}
+    assert max(validate(table).models["p"].smooth_curve.observed_event_rate) < 0.6
 
 
 def test_many_bins_cost_no_more_than_the_rows():
@@ -129,10 +137,12 @@ def test_many_bins_cost_no_more_than_the_rows():
 def test_too_few_clusters_are_inconclusive(clusters):
     table = table_of(offset=2).eval("q = p / 2").assign(c=np.arange(2000) % clusters, site=np.arange(2000) // 1000)
     result = validate(table, prediction=["p", "q"], cluster="c", by="site", thresholds=[0.2], n_resamples=20)
-    assert codes(result) <= {"too_few_clusters", "few_events"} and "inconclusive" in str(result)
+    assert codes(result) <= {"too_few_clusters", "few_events"}
+    assert "inconclusive" in str(result)
     report = result.to_json().replace(" ", "")
     assert report.count('"low":null') == report.count('"low":') > 0
-    assert math.isnan(result.models["p"].calibration_p_value) and math.isnan(result.comparisons[0].p_value)
+    assert math.isnan(result.models["p"].calibration_p_value)
+    assert math.isnan(result.comparisons[0].p_value)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +177,8 @@ def test_the_provenance_holds_every_option():
 def test_one_threshold_is_marked_on_a_whole_decision_curve():
     result = validate(table_of(), thresholds=[0.2])
     curve, mark, *_ = result.figures()["decision_curve"].axes[0].lines
-    assert len(curve.get_xdata()) > 50 and list(mark.get_xdata()) == [0.2]
+    assert len(curve.get_xdata()) > 50
+    assert list(mark.get_xdata()) == [0.2]
     assert [point.threshold for point in result.models["p"].net_benefit] == [0.2]
     assert all(word in str(result) for word in ("Sensitivity", "Net benefit"))
 
@@ -178,7 +189,8 @@ def test_plots_of_a_rare_outcome_fill_their_axes():
     figures = validate({"y": random.random(20_000) < risk, "p": risk}).figures()
     reliability, decision = figures["reliability"].axes[0], figures["decision_curve"].axes[0]
     assert max(reliability.get_xlim()[1], reliability.get_ylim()[1], decision.get_xlim()[1]) <= 0.05
-    assert len(reliability.lines[0].get_xdata()) == 10 and len(decision.lines[0].get_xdata()) > 20
+    assert len(reliability.lines[0].get_xdata()) == 10
+    assert len(decision.lines[0].get_xdata()) > 20
 
 
 def test_compared_models_are_headlined_and_drawn_on_the_rows_of_their_test():

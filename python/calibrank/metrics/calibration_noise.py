@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 if TYPE_CHECKING:
     from calibrank.metrics.risk_ranges import Ranges
 
@@ -20,20 +22,20 @@ class Noise(NamedTuple):
 
 
 def calibration_noise(bins: Ranges) -> Noise:
-    cohort, mean, spread = bins.cohort, 0.0, 0.0
-    variances = bins.sums.variance.tolist() if cohort.simple else _design_variances(bins)
-    for at, variance in enumerate(variances):
-        if cohort.simple and 0 < variance < _NORMAL_VARIANCE:
-            gap = cohort.expected_gap(bins.cuts[at], bins.cuts[at + 1])
-        else:
-            # A count that is nearly always 0 is far from normal: its mean gap is twice its mean.
-            gap = min(math.sqrt(2 * variance / math.pi), 2 * float(bins.sums.variance[at]))
-        mean, spread = mean + gap, spread + variance - gap * gap
-    return Noise(mean / len(cohort), math.sqrt(max(spread, 0.0)) / len(cohort))
+    cohort, plain = bins.cohort, bins.sums.variance
+    variances = plain if cohort.simple else np.array(_design_variances(bins))
+    # A count that is nearly always 0 is far from normal. Its mean gap is twice its variance, and one row's is exactly.
+    gaps = np.minimum(np.sqrt(2 / math.pi * variances), 2 * plain)
+    if cohort.simple:
+        np.multiply(2, plain, out=gaps, where=bins.weight == 1)
+        for at in np.flatnonzero((plain < _NORMAL_VARIANCE) & (bins.weight > 1)).tolist():
+            gaps[at] = cohort.expected_gap(bins.cuts[at], bins.cuts[at + 1])
+    spread = float((variances - gaps * gaps).sum())
+    return Noise(float(gaps.sum()) / len(cohort), math.sqrt(max(spread, 0.0)) / len(cohort))
 
 
 def _design_variances(bins: Ranges) -> list[float]:
-    variances = bins.sums.variance.tolist()
+    variances: list[float] = bins.sums.variance.tolist()
     for at, (non_events, events) in enumerate(bins.cells()):
         if variances[at]:
             risk = float(bins.sums.risk[at] / bins.weight[at])

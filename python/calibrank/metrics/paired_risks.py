@@ -38,9 +38,11 @@ class PairedRisks:
         self._clusters, self._confidence = sample.cluster, confidence
         self._first, self._second = sample.score.to_numpy(), second.to_numpy()
         self._outcomes, self._weights = sample.outcome.to_numpy(), sample.weights()
-        sums = [(float(column.sum()), _dot(column, self._outcomes)) for column in (self._weights, self._weights**2)]
-        self._total = sums[0][0]
-        self._typical = typical_weights(*((everyone - events, events) for everyone, events in sums))
+        self._total, self._typical = float(self._weights.sum()), [1.0, 1.0]
+        if sample.weight is not None:
+            classes = 1 - self._outcomes, self._outcomes
+            weights, squares = ([_dot(rows, *[self._weights] * power) for rows in classes] for power in (1, 2))
+            self._typical = typical_weights(weights, squares)
 
     def brier_difference(self) -> Estimate:
         gap, middle = self._first - self._second, (self._first + self._second) / 2

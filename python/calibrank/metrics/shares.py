@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from calibrank import _core
 
 _FEW = 3.5
+# With skewed weights the heaviest rows may not have been drawn, so the doubt may go this far beyond the worst case.
+_UNSEEN_WEIGHTS = 1.5
 
 
 class Cell(NamedTuple):
@@ -34,17 +36,13 @@ class Cell(NamedTuple):
         """The weight that counts as one row."""
         return (self.squares + self.typical**2) / (self.weight + self.typical)
 
-    @property
-    def count(self) -> float:
-        return self.weight / self.unit
-
 
 def joined(cells: Sequence[Cell]) -> Cell:
     weights, squares, typical = zip(*cells, strict=True)
     return Cell(sum(weights), sum(squares), max(typical))
 
 
-def cluster_effect(ratio: _core.Ratio, confidence: float) -> float:
+def cluster_effect(ratio: _core.Ratio, confidence: float, *, weighted: bool = False) -> float:
     """How many rows count as one, given the clusters and the doubt about their effect.
 
     Where the rows cannot show it, it is the worst case: that each cluster's rows are copies.
@@ -53,7 +51,7 @@ def cluster_effect(ratio: _core.Ratio, confidence: float) -> float:
         return ratio.cluster_size
     effect = max(ratio.variance / ratio.row_variance, 1.0)
     doubt = (critical_t(confidence, ratio.degrees) / critical_z(confidence)) ** 2
-    return min(effect * doubt, max(effect, ratio.cluster_size))
+    return min(effect * doubt, max(effect, ratio.cluster_size) * (_UNSEEN_WEIGHTS if weighted else 1))
 
 
 def lowest_mean(count: float, confidence: float) -> float:

@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from calibrank.base.results import Interval
 from calibrank.metrics.intervals import ratio
 from calibrank.metrics.risk_ranges import Ranges
 from calibrank.metrics.shares import cluster_effect, share_interval, sum_of_shares
 
 if TYPE_CHECKING:
+    import numpy as np
     from numpy.typing import NDArray
 
     from calibrank import _core
@@ -76,18 +75,20 @@ def at_thresholds(
     ranges = Ranges(cohort, [0, *cuts, len(cohort)])
     below = ranges.cells([column.cumsum()[:-1] for column in ranges.columns()])
     above = ranges.cells([from_the_top(column)[1:] for column in ranges.columns()])
-    unit = np.eye(4)
 
     def effect(cut: int, numerator: Sequence[float], denominator: Sequence[float]) -> float:
-        return cluster_effect(cohort.table_ratio((0, len(cohort)), cut, numerator, denominator), confidence)
+        if cohort.simple:
+            return 1.0
+        found = cohort.table_ratio((0, len(cohort)), cut, numerator, denominator)
+        return cluster_effect(found, confidence, weighted=cohort.weighted)
 
     for threshold, cut, negative, positive in zip(thresholds, cuts, below, above, strict=True):
         cells, factors, shares = [*negative, *positive], (0, 0, *benefit_factors(threshold)), []
         for hit, miss in _SHARES:
-            by = effect(cut, unit[hit].tolist(), (unit[hit] + unit[miss]).tolist()) if cohort.n_clusters else 1.0
+            by = effect(cut, [at == hit for at in range(4)], [at in (hit, miss) for at in range(4)])
             share = ratio(cells[hit].weight, cells[hit].weight + cells[miss].weight)
             shares.append((share, share_interval(cells[hit], cells[miss], by, confidence)))
-        by = effect(cut, factors, (1, 1, 1, 1)) if cohort.n_clusters else 1.0
+        by = effect(cut, factors, (1, 1, 1, 1))
         benefit, (sensitivity, specificity, ppv, npv) = sum_of_shares(factors, cells, by, confidence), shares
         limits = Interval(benefit.low, benefit.high)
         yield AtThreshold(threshold, *sensitivity, *specificity, *ppv, *npv, benefit.value, limits)

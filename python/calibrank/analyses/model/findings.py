@@ -22,6 +22,15 @@ _ENOUGH_EVENTS = 100
 _ENOUGH_CLUSTERS = 20
 
 
+def _rate(value: float) -> str:
+    return f"{value:.2g}" if value < 0.01 else wording.number(value)
+
+
+def _p(value: float) -> str:
+    text = wording.p_value(value)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 def model_findings(assessment: Assessment, confidence: float) -> Sentences:
     model = assessment.summary
     yield from undefined_figures(assessment)
@@ -72,10 +81,9 @@ def _why_no_slope(assessment: Assessment) -> str:
 
 def _calibration(assessment: Assessment, confidence: float) -> Sentences:
     model, noise, alpha = assessment.summary, assessment.noise, 1 - confidence
-    error, floor = wording.number(model.expected_calibration_error), wording.number(noise.mean)
-    p_value = wording.p_value(model.calibration_p_value)
+    error, floor = _rate(model.expected_calibration_error), _rate(noise.mean)
     if model.calibration_p_value < alpha:
-        evidence = f"p {'= ' * p_value[0].isdigit()}{p_value}; the smooth curve is off by {wording.number(model.ici)}"
+        evidence = f"{_p(model.calibration_p_value)}; the smooth curve is off by {_rate(model.ici)}"
         yield "miscalibrated", f"the risks differ from the event rates by more than chance ({evidence} on average)."
     elif model.calibration_p_value >= alpha and (
         model.expected_calibration_error <= noise.mean + critical_z(confidence) * noise.deviation
@@ -86,7 +94,7 @@ def _calibration(assessment: Assessment, confidence: float) -> Sentences:
     # With a few events the interval alone is too eager, and with none there is no interval.
     if assessment.test.level_p_value < alpha and not intercept.low <= 0 <= intercept.high:
         too_low = assessment.line.excess > 0
-        rates = f"{wording.number(model.mean_predicted_risk)} predicted, {wording.number(model.event_rate)} observed"
+        rates = f"{_rate(model.mean_predicted_risk)} predicted, {_rate(model.event_rate)} observed"
         where = (
             f"on average ({rates})" if too_low == (model.event_rate > model.mean_predicted_risk) else "between 0 and 1"
         )
@@ -106,7 +114,7 @@ def _rows(assessment: Assessment) -> Sentences:
         yield "few_clusters", f"with {model.n_clusters} clusters, intervals are wide and tests find only large faults."
     whole = Ranges(assessment.cohort, [0, model.n])
     classes = zip(whole.cells()[0], (order.negatives, order.positives), ("non-event", "event"), strict=True)
-    worth, rows, noun = min((cell.count, rows, noun) for cell, rows, noun in classes)
+    worth, rows, noun = min((cell.weight / cell.unit, rows, noun) for cell, rows, noun in classes)
     worth /= whole.rate_effect(0, 0.5)
     if rows and round(worth) < _ENOUGH_EVENTS:
         design = f", worth about {max(round(worth), 1)} in this design" if round(worth) < rows else ""
@@ -134,8 +142,7 @@ def subgroup_findings(model: ModelSummary, alpha: float) -> Sentences:
             if a.observed_expected_ratio_interval.high < b.observed_expected_ratio_interval.low:
                 ratios = f"{a.observed_expected_ratio:.2f} in {low} and {b.observed_expected_ratio:.2f} in {high}"
                 example = f": observed over expected is {ratios}"
-        p_value = wording.p_value(model.subgroups_p_value)
-        evidence = f"p {'= ' * p_value[0].isdigit()}{p_value}"
+        evidence = _p(model.subgroups_p_value)
         yield "subgroups_differ", f"calibration varies between subgroups by more than chance ({evidence}){example}."
     within = model.within_subgroups_auc
     # An interval that is merely wide also holds 0.5, so most of the pooled AUC's lead must be shown to be missing.

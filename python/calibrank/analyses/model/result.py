@@ -47,7 +47,7 @@ class Curves:
 
 @dataclass(frozen=True)
 class SmoothCurve:
-    """The smoothed event rate at evenly spaced risks. It is empty for a cohort of under 50 rows."""
+    """The smoothed event rate at the mean risks of up to 100 even parts of the rows. Empty for under 50 rows."""
 
     predicted_risk: list[float]
     observed_event_rate: list[float]

@@ -16,10 +16,11 @@ from calibrank.metrics.auc import interval_of
 from calibrank.metrics.bins import rounded_to_type, sums_at
 from calibrank.metrics.brier import brier
 from calibrank.metrics.calibration_error import calibration_error
+from calibrank.metrics.calibration_line import intercept_interval, slope_interval
 from calibrank.metrics.calibration_noise import Noise, calibration_noise
 from calibrank.metrics.calibration_test import NO_TEST, CalibrationTest, calibration_test
 from calibrank.metrics.discrimination import discriminate
-from calibrank.metrics.intervals import normal_interval, ratio
+from calibrank.metrics.intervals import ratio
 from calibrank.metrics.observed_expected import observed_expected_interval
 from calibrank.metrics.risk_ranges import Ranges
 from calibrank.metrics.smooth_calibration import smooth_calibration
@@ -28,7 +29,6 @@ from calibrank.resampling.bootstrap import bootstrap
 
 if TYPE_CHECKING:
     from calibrank.analyses.model.options import ModelOptions
-    from calibrank.base.results import Interval
     from calibrank.data.sample import Sample
 
 # Below this, the percents of `net_benefit` are too coarse to draw.
@@ -73,13 +73,9 @@ def assess(sample: Sample, options: ModelOptions, *, drawn: bool = True) -> Asse
         cuts = cohort.rows_below(rounded_to_type(np.array(named), float_bits))
         benefits = net_benefits(cohort, named, cuts)
         accuracies = list(show_progress(at_thresholds(cohort, named, cuts, confidence), len(named), "Thresholds"))
-    highest = tables.round_limit(usual_risks[1])
+    highest = tables.round_limit(float(usual_risks[-1]))
     crowded = drawn and any(2 * row.n > n for row in shown_bins) and highest < 1
     finer = drawn and highest <= _SMALL_RISKS
-
-    def interval(coefficient: _core.Coefficient) -> Interval:
-        return normal_interval(coefficient.value, coefficient.variance, confidence, degrees=coefficient.degrees)
-
     summary = ModelSummary(
         n=n,
         n_events=order.positives,
@@ -97,9 +93,9 @@ def assess(sample: Sample, options: ModelOptions, *, drawn: bool = True) -> Asse
         ece_noise_floor=noise.mean,
         bins=shown_bins,
         calibration_intercept=line.intercept.value,
-        calibration_intercept_interval=interval(line.intercept),
+        calibration_intercept_interval=intercept_interval(line, confidence),
         calibration_slope=line.slope.value,
-        calibration_slope_interval=interval(line.slope),
+        calibration_slope_interval=slope_interval(cohort, line, confidence),
         observed_expected_ratio=ratio(sums.event_rate, sums.mean_risk),
         observed_expected_ratio_interval=observed_expected_interval(Ranges(cohort, [0, n]), confidence),
         net_benefit=benefits,
@@ -111,7 +107,7 @@ def assess(sample: Sample, options: ModelOptions, *, drawn: bool = True) -> Asse
         ici=smooth.ici,
         e50=smooth.e50,
         e90=smooth.e90,
-        smooth_curve=tables.smooth_curve(cohort, smooth, *usual_risks),
+        smooth_curve=tables.smooth_curve(cohort, smooth, usual_risks),
         at_thresholds=accuracies,
         _curves=tables.curves(cohort),
         _drawing=Drawing(

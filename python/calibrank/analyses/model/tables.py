@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from calibrank.metrics.smooth_calibration import SmoothCalibration
 
 _CURVE_STEPS = 400
-_SMOOTH_STEPS = np.linspace(0, 1, 51)
 # With fewer rows, the smooth curve comes close to passing through single outcomes.
 _ROWS_FOR_SMOOTH_CURVE = 50
 _PERCENTS = np.arange(1, 100) / 100
@@ -38,7 +37,8 @@ def bin_edges(bins: Bins, sample: Sample, cohort: Cohort) -> NDArray[np.float64]
     # That many quantiles already part every two distinct risks.
     edges = (Bins(plenty, "quantile") if bins.by_quantile and not cohort.weighted else bins).edges(sample)
     above = edges.searchsorted(cohort.risks(0, len(cohort)), "right").clip(1, len(edges) - 1)
-    return edges[np.unique(np.concatenate([[0, len(edges) - 1], above - 1, above]))]
+    kept: NDArray[np.intp] = np.unique(np.concatenate([[0, len(edges) - 1], above - 1, above]))
+    return edges[kept]
 
 
 def binned(cohort: Cohort, edges: NDArray[np.float64]) -> Ranges:
@@ -86,20 +86,17 @@ def curves(cohort: Cohort) -> Curves:
         return Curves(false_alarms / false_alarms[-1], hits / hits[-1], hits / (hits + false_alarms))
 
 
-def usual_risks(cohort: Cohort, rarer_rows: int) -> tuple[float, float]:
-    """The mean risk of the lowest rows and of the highest, which is as far as a curve is drawn. The fewer the events,
-    the more rows it takes for the ends to be more than noise."""
-    cuts = _even_cuts(cohort, min(max(rarer_rows // 5, 10), 200)) or [0, len(cohort)]
-    low, high = (
-        float(end.risk[0] / (end.events + end.non_events)[0]) for end in map(cohort.sums, (cuts[:2], cuts[-2:]))
-    )
-    return low, high
+def usual_risks(cohort: Cohort, rarer_rows: int) -> NDArray[np.float64]:
+    """The mean risks of even parts of the rows. The fewer the events, the more rows it takes for the ends of a curve
+    to be more than noise, and so the fewer the parts."""
+    ranges = Ranges(cohort, _even_cuts(cohort, min(max(rarer_rows // 5, 15), 100)) or [0, len(cohort)])
+    return ranges.sums.risk / ranges.weight
 
 
-def smooth_curve(cohort: Cohort, smooth: SmoothCalibration, low: float, high: float) -> SmoothCurve:
+def smooth_curve(cohort: Cohort, smooth: SmoothCalibration, risks: NDArray[np.float64]) -> SmoothCurve:
+    """Only at the usual risks, since at a risk that one row has to itself the curve would give that row's outcome."""
     if len(cohort) < _ROWS_FOR_SMOOTH_CURVE:
         return SmoothCurve([], [])
-    risks = low + (high - low) * _SMOOTH_STEPS
     return SmoothCurve(risks.tolist(), np.interp(risks, smooth.risks, smooth.observed).tolist())
 
 

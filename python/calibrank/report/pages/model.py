@@ -45,7 +45,16 @@ _FIGURES: dict[str, Callable[[ModelSummary], str]] = {
     "ECE expected by chance": lambda m: _fine(m.ece_noise_floor),
     "ICI (E50, E90)": lambda m: f"{_fine(m.ici)} ({_fine(m.e50)}, {_fine(m.e90)})",
 }
-_BY_SUBGROUP = ["Rows (events)", "AUC", "Observed / expected", "Calibration slope", "Brier score"]
+_BY_SUBGROUP = ["Rows (events)", "AUC", "Observed / expected", "Calibration slope"]
+_FORESTS: dict[str, tuple[str, str, Callable[[ModelSummary], tuple[float, Interval]]]] = {
+    "": ("AUC", "model.aucs", lambda m: (m.roc_auc, m.roc_auc_interval)),
+    "_ratio": (
+        "Observed over expected",
+        "model.ratios",
+        lambda m: (m.observed_expected_ratio, m.observed_expected_ratio_interval),
+    ),
+    "_slope": ("Calibration slope", "model.slopes", lambda m: (m.calibration_slope, m.calibration_slope_interval)),
+}
 _MODELS_PER_TABLE = 3
 # Where net benefit is printed unless thresholds are named, as shares of the highest threshold on the decision curve.
 _PRINTED_THRESHOLDS = (0.05, 0.1, 0.2, 0.5)
@@ -231,16 +240,18 @@ def _benefits(models: Mapping[str, ModelSummary]) -> Iterator[Grid]:
 
 
 def _subgroups(result: ModelValidation) -> Iterator[Section]:
-    caption = f"Each subgroup and all rows, with {level(result.provenance)} intervals. Dotted lines mark chance and 1."
     for number, (name, model) in enumerate(result.models.items(), 1):
-        if model.subgroups:
-            rows = grid(
-                [result.provenance.parameters["by"], *_BY_SUBGROUP],
-                list(model.subgroups.items()),
-                lambda item: [item[0], *(_FIGURES[title](item[1]) for title in _BY_SUBGROUP)],
-            )
-            p_value = wording.p_value(math.nan if model.subgroups_p_value is None else model.subgroups_p_value)
-            plot = Plot(f"subgroups_{number}", caption, "model.forest", (model,))
-            yield Section(
-                f"{name} by subgroup", [rows], [plot], note=f"Test of a common calibration line, p: {p_value}."
-            )
+        if not model.subgroups:
+            continue
+        table = grid(
+            [result.provenance.parameters["by"], *_BY_SUBGROUP],
+            list(model.subgroups.items()),
+            lambda item: [item[0], *(_FIGURES[title](item[1]) for title in _BY_SUBGROUP)],
+        )
+        plots = []
+        for suffix, (title, function, figure) in _FORESTS.items():
+            rows = [(label, *figure(part)) for label, part in model.subgroups.items()]
+            caption = f"{title} in each subgroup and in all rows, with {level(result.provenance)} intervals."
+            plots.append(Plot(f"subgroups_{number}{suffix}", caption, function, (rows, ("All rows", *figure(model)))))
+        p_value = wording.p_value(math.nan if model.subgroups_p_value is None else model.subgroups_p_value)
+        yield Section(f"{name} by subgroup", [table], plots, note=f"Test of a common calibration line, p: {p_value}.")

@@ -43,7 +43,8 @@ def methods(result: ModelValidation) -> str:
         adjusted = ", adjusted by Holm's method" * (len(result.comparisons) > 1)
         sentences.append(
             "Models were compared on the rows that both score: their AUCs by two-sided paired DeLong tests, or from "
-            f"the two AUCs' limits where a class has under 30 rows{adjusted}, and their Brier scores by paired differences."
+            f"the two AUCs' limits where a class has under 30 rows{adjusted}, "
+            "and their Brier scores by paired differences."
         )
     if parameters["n_resamples"]:
         sentences.append(

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 _UNIT_SQUARE: dict[str, Any] = {"xlim": (0, 1), "ylim": (0, 1)}
 _MOST_BINS = 200
 _MOST_MARKS = 20
-_RATIOS, _SLOPES = (1 / 32, 32), (-2, 4)
+
+Row = tuple[str, float, Interval]
 
 
 def _series(models: Mapping[str, ModelSummary]) -> Iterator[tuple[str, ModelSummary, dict[str, Any], str]]:
@@ -58,7 +59,9 @@ def precision_recall(figure: Figure, models: Mapping[str, ModelSummary]) -> None
         line = axes.plot(model.curves.recall, precision, drawstyle="steps-pre", clip_on=False, **style)[0]
         entries.append((line, f"{name} (AP {wording.number(model.average_precision)})"))
     axes.axhline(next(iter(models.values())).event_rate, **GUIDE)
-    axes.set(xlabel="Recall", ylabel="Precision", **_UNIT_SQUARE)
+    # For a rare outcome, precision may never come near 1.
+    top = 1.5 * np.nanmax([0, *(value for _, model, _, _ in _series(models) for value in model.curves.precision)])
+    axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, top if 0 < top < 0.6 else 1))
     legend(
         axes,
         entries,
@@ -78,7 +81,7 @@ def reliability(figure: Figure, models: Mapping[str, ModelSummary]) -> None:
         axes.vlines(risks, lows, highs, color=style["color"], linewidth=0.9, alpha=0.6)
         dots = axes.plot(risks, rates, marker, markersize=4, clip_on=False, color=style["color"])[0]
         line = axes.plot(smooth.predicted_risk, smooth.observed_event_rate, **style)[0]
-        entries.append(((line, dots), f"{name} (ICI {wording.number(model.ici)})"))
+        entries.append(((line, dots), f"{name} (ICI {model.ici:.2g})"))
         if bins:
             _spread(below, model.drawing.bins, fill=len(models) == 1, alpha=0.45 if len(models) == 1 else 1, **style)
         right, top = max([right, *risks, *smooth.predicted_risk]), max([top, *rates, *smooth.observed_event_rate])
@@ -119,51 +122,35 @@ def decision_curve(figure: Figure, models: Mapping[str, ModelSummary]) -> None:
     legend(axes, [*entries, (everyone, "Act on everyone"), (no_one, "Act on no one")], loc="upper right")
 
 
-def aucs(figure: Figure, rows: Sequence[tuple[str, float, Interval]]) -> None:
-    axes = row_axes(figure, [label(name) for name, _, _ in rows[:MOST_ROWS]], len(rows))
-    for row, (_, value, interval) in enumerate(rows[:MOST_ROWS]):
-        point_with_interval(axes, row, value, interval, BLUE)
-    _auc_axis(axes)
-
-
-def _auc_axis(axes: Axes) -> None:
+def aucs(figure: Figure, rows: Sequence[Row], whole: Row | None = None) -> None:
+    axes = _forest(figure, rows, whole, (0, 1))
     axes.axvline(0.5, **GUIDE)
     axes.set(xlim=(max(min(axes.get_xlim()[0], 0.45), 0), 1), xlabel="AUC")
 
 
-def forest(figure: Figure, whole: ModelSummary) -> None:
-    subgroups = list((whole.subgroups or {}).items())
-    shown = [*subgroups[:MOST_ROWS], ("All rows", whole)]
-    figure.set_size_inches(8.6, 0.9 + 0.26 * len(shown))
-    panels = auc, ratio, slope = figure.subplots(1, 3, sharey=True)
-    for row, (_, model) in enumerate(shown):
-        style = (INK, "D") if model is whole else (BLUE, "o")
-        point_with_interval(auc, row, model.roc_auc, model.roc_auc_interval, *style)
-        _within(ratio, row, model.observed_expected_ratio, model.observed_expected_ratio_interval, _RATIOS, style)
-        _within(slope, row, model.calibration_slope, model.calibration_slope_interval, _SLOPES, style)
-    _auc_axis(auc)
-    ratio.set_xscale("log", base=2)
-    for axes, title in [(ratio, "Observed / expected"), (slope, "Calibration slope")]:
-        axes.axvline(1, **GUIDE)
-        axes.set_xlabel(title)
-    low, high = ratio.get_xlim()
-    ratio.set_xlim(min(low, 0.48), max(high, 2.1))
-    ratio.xaxis.set_major_formatter("{x:g}")
-    auc.set_yticks(range(len(shown)), [label(name) for name, _ in shown])
-    auc.set_ylim(len(shown) - 0.4, -0.6)
-    for axes in panels:
-        axes.tick_params(axis="y", length=0)
-        axes.spines["left"].set_visible(False)
-        axes.grid(axis="y", color="#E4E8EB", linewidth=0.6)
-        axes.set_axisbelow(True)
-    if len(subgroups) > MOST_ROWS:
-        slope.set_title(f"First {MOST_ROWS} of {len(subgroups):,}", loc="right", fontsize=8, color=GREY)
+def ratios(figure: Figure, rows: Sequence[Row], whole: Row) -> None:
+    axes = _forest(figure, rows, whole, (1 / 32, 32))
+    axes.axvline(1, **GUIDE)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
+    low, high = axes.get_xlim()
+    axes.set(xlim=(min(low, 0.48), max(high, 2.1)), xlabel="Observed / expected")
 
 
-def _within(
-    axes: Axes, row: int, value: float, interval: Interval, limits: tuple[float, float], style: tuple[str, str]
-) -> None:
+def slopes(figure: Figure, rows: Sequence[Row], whole: Row) -> None:
+    axes = _forest(figure, rows, whole, (-2, 4))
+    axes.axvline(1, **GUIDE)
+    axes.set_xlabel("Calibration slope")
+
+
+def _forest(figure: Figure, rows: Sequence[Row], whole: Row | None, limits: tuple[float, float]) -> Axes:
     """Cut off at the limits, so that one tiny subgroup does not squeeze the others. An arrow marks a value beyond."""
-    shown, low, high = np.clip([value, interval.low, interval.high], *limits).tolist()
-    marker = "<" if value < shown else ">" if value > shown else style[1]
-    point_with_interval(axes, row, shown, Interval(low, high), style[0], marker)
+    last = [whole] if whole else []
+    shown = [*rows[:MOST_ROWS], *last]
+    axes = row_axes(figure, [label(name) for name, _, _ in shown], len(rows) + len(last))
+    for at, row in enumerate(shown):
+        (_, value, interval), (color, marker) = row, (INK, "D") if row is whole else (BLUE, "o")
+        drawn, low, high = np.clip([value, interval.low, interval.high], *limits).tolist()
+        marker = "<" if value < drawn else ">" if value > drawn else marker
+        point_with_interval(axes, at, drawn, Interval(low, high), color, marker)
+    return axes
