@@ -161,9 +161,9 @@ def as_given(risk, _):
 
 
 LEVELS = [
-    *(Level(code, design, "false alarms", on_sound(design, code), 100) for design in DESIGNS for code in ALARMS),
+    *(Level(code, design, "false alarms", on_sound(design, code), 150) for design in DESIGNS for code in ALARMS),
     *(
-        Level(f"{name} interval", design, "coverage", on_sound(design, f"{name} interval"), 100)
+        Level(f"{name} interval", design, "coverage", on_sound(design, f"{name} interval"), 150)
         for design in DESIGNS
         for name in [*OF_MODEL, *AT_THRESHOLD, "brier_difference", "net_benefit_difference"]
     ),

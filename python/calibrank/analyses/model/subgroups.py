@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     from calibrank.data.sample import Sample
 
 MAX_SUBGROUPS = 1000
-_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d) 00:00:00")
 
 
 def read_subgroups(column: Any, by: str) -> Labels:
@@ -40,10 +38,7 @@ def read_subgroups(column: Any, by: str) -> Labels:
             f"Column {by!r} has {count:,} values, and the limit is {MAX_SUBGROUPS:,} subgroups. Group its values "
             "first, or name it as cluster= (--cluster) if it tells which rows belong together."
         )
-    labels = read_labels(column, f"column {by!r}")
-    # pandas and spreadsheets hold a date as its midnight.
-    dates = [_MIDNIGHT.fullmatch(name) for name in labels.names]
-    return labels._replace(names=tuple(date[1] for date in dates if date)) if all(dates) else labels
+    return read_labels(column, f"column {by!r}")
 
 
 def with_subgroups(
