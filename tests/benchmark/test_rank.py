@@ -77,13 +77,18 @@ COLUMNS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:Specifying null_placement")
 @pytest.mark.parametrize("name", COLUMNS)
 def test_other_types_as_values_and_as_groups(name):
     column, values = (
         pd.Series(COLUMNS[name], list("uvwxyz"), name=name),
         pd.Series([4.0, 2, 6, 1, 1, 3], list("uvwxyz")),
     )
-    assert_series_equal(cr.rank(column), column.rank())
+    # pandas 2 gives a rank to the missing values of a nullable column.
+    plain = column.astype(float) if name == "nullable" else column
+    for method in ("average", "min"):
+        expected = plain.rank(method=method).astype(column.rank(method=method).dtype)
+        assert_series_equal(cr.rank(column, method=method), expected)
     assert_series_equal(cr.rank(values, by=column), values.groupby(column, observed=True).rank())
 
 
@@ -141,7 +146,9 @@ def test_the_command_adds_ranks_and_keeps_the_rest(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("names", [["a", "b", " a", None, "", "ab"], ["x" * 40 + "1", "x" * 40 + "2", "x" * 20], [3, -1, 2**60, None]])
+@pytest.mark.parametrize(
+    "names", [["a", "b", " a", None, "", "ab"], ["x" * 40 + "1", "x" * 40 + "2", "x" * 20], [3, -1, 2**60, None]]
+)
 @pytest.mark.parametrize("run", [1, 40, 3000])
 def test_groups_in_runs_are_numbered_as_any_others(names, run):
     random = np.random.default_rng(run)

@@ -213,6 +213,30 @@ def test_several_files_are_parts_patients_or_tools(tmp_path):
     assert [figures(command(*run, *common)) == figures(EXPECTED) for run in runs] == [True] * len(runs)
 
 
+@pytest.mark.parametrize(("kept", "options"), [([], {}), ([], {"by": "case"}), (["case"], {"by": "case"})])
+def test_a_folder_of_plain_files(kept, options, tmp_path):
+    for case, rows in TABLE.groupby("case"):
+        rows[[*kept, "true", "a", "b"]].to_csv(tmp_path / f"{case}.tsv.gz", sep="\t", index=False)
+    assert figures(cr.benchmark_scores(tmp_path, label="true", scores=["a", "b"], **options)) == figures(EXPECTED)
+
+
+def test_score_files_of_two_tools_against_labelled_variants(tmp_path):
+    table = TABLE.assign(chrom="1", pos=TABLE.index + 100, ref="A", alt="G")
+    key = ["chrom", "pos", "ref", "alt"]
+    files = {
+        "truth": table[[*key, "true"]],
+        "first": table[[*key, "a"]][20:],
+        "second": table[[*key, "b"]].assign(chrom="chr1"),
+    }
+    for name, rows in files.items():
+        rows.to_csv(tmp_path / f"{name}.tsv", sep="\t", index=False)
+    options = {"label": "true", "scores": ["a", "b"], "n_resamples": 50}
+    found = cr.benchmark_scores(
+        [tmp_path / "first.tsv", tmp_path / "second.tsv"], truth=tmp_path / "truth.tsv", **options
+    )
+    assert figures(found) == figures(cr.benchmark_scores(table.assign(a=table.a[20:]), **options))
+
+
 def test_tools_with_lists_of_their_own():
     lists = {"a": TABLE[TABLE.a > 0][["case", "gene", "a"]], "b": TABLE[TABLE.b > 0][["case", "gene", "b"]]}
     outer = lists["a"].merge(lists["b"], how="outer")
@@ -267,6 +291,11 @@ def test_groups_under_another_heading_are_never_taken_for_a_gene_set(tmp_path):
     for options in ({}, {"id": "gene"}):
         with pytest.raises(ValueError, match="'patient' names the same groups"):
             cr.benchmark_scores(numbered, truth=tmp_path / "t.csv", **options, **OPTIONS)
+
+
+def test_a_group_called_na_is_pointed_out():
+    result = cr.benchmark_scores(TABLE.replace({"case": {"P0": "NA"}}), label="true", **OPTIONS)
+    assert "group_looks_missing" in [finding.code for finding in result.findings]
 
 
 def test_a_column_of_labels_that_was_not_named_is_pointed_out():

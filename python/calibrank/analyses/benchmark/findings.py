@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from calibrank._core import NO_ID_MARKS
 from calibrank.base.results import Finding
 from calibrank.base.wording import count, listing, number, percent
 
@@ -56,6 +57,11 @@ def findings_of(
         parts = [f"{no_true:,} with no true item, where only the coverage is defined"] * bool(no_true)
         parts += [f"{no_false:,} with no false item, where the AUC is not defined"] * bool(no_false)
         yield Finding("undefined_groups", f"Of {count(len(n), 'group')}, the means leave out {', and '.join(parts)}.")
+    if marks := sorted(set(NO_ID_MARKS).intersection(figures.groups)):
+        yield Finding(
+            "group_looks_missing",
+            f"The rows marked {listing(marks)} were ranked as a group. If that stands for no group, leave them out.",
+        )
     if len(n) - no_true < _FEW_GROUPS:
         yield Finding(
             "few_groups",

@@ -83,7 +83,7 @@ def _benchmark(inputs: Inputs, join: Join, options: BenchmarkOptions) -> Benchma
     true = np.concatenate(figures.n_positive)
     metric = options.metric or ("reciprocal_rank" if by is not None and true[true > 0].mean() < 2 else "roc_auc")
     at = options.metrics.index(metric)
-    order = np.lexsort((scores, -summary.value[:, at])).tolist()
+    order = np.lexsort((np.array(scores), -summary.value[:, at])).tolist()
     could_win = contenders(summary, comparisons, at, 1 - options.confidence)
     leaders = tuple(scores[score] for score in order if could_win[score])
 

@@ -102,7 +102,7 @@ class Join:
             raise InputError("The table has no rows. Give at least one.")
         if labeller.listed is not None and labeller.ids is not None:
             if not tally.has_row.any():
-                raise tables.no_match(self.source, labeller.ids, labeller.listed)
+                raise tables.no_match(self.source, labeller.ids, labeller.by, labeller.listed)
             counts["truth_not_in_scores"] = int(np.count_nonzero(~tally.has_row))
             counts["groups_not_in_scores"] = len(self._absent_groups(tally))
         else:

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from calibrank.base.errors import InputError
 from calibrank.data.truth.items import IdColumns
+from calibrank.data.variants.keys import usual_builds
 from calibrank.sources.columns import is_table
 from calibrank.sources.open import open_source
-from calibrank.sources.source import Source
+from calibrank.sources.source import Source, reading_file
+from calibrank.sources.stacked import FilePerGroup, Stacked
 
 if TYPE_CHECKING:
     from calibrank.sources.source import Role
@@ -28,12 +30,10 @@ def open_tools(
     """
 
     def opened(item: Any) -> Source:
-        if not isinstance(item, str | os.PathLike):
-            return open_source(item)
-        from calibrank.sources.files import open_file
-
-        return (_open_folder(Path(item), by, [*scores, *ids]) if Path(item).is_dir() else None) or open_file(
-            item, **selection
+        return (
+            _open_path(item, by, [*scores, *ids], selection)
+            if isinstance(item, str | os.PathLike)
+            else open_source(item)
         )
 
     if isinstance(given, Mapping) and given and all(map(_is_table, given.values())):
@@ -44,27 +44,18 @@ def open_tools(
     if len(tables) == 1:
         return {"": tables[0]}
     from calibrank.sources.files.cases import name_of
-    from calibrank.sources.stacked import FilePerGroup, Stacked
 
     paths = [item if isinstance(item, str | os.PathLike) else f"table {at}" for at, item in enumerate(given, 1)]
     names = [name_of(Path(path)) for path in paths]
     has_same_scores = all(table.lookup(name) for table in tables for name in scores)
     if has_same_scores and not any(isinstance(table, FilePerGroup) for table in tables):
-        # ClinVar can supply the genes of variants; any other group that is not a column is a file.
-        if (
-            by is not None
-            and tables[0].lookup(by) is None
-            and len(set(names)) == len(names)
-            and by.casefold() != "gene"
-        ):
+        if by is not None and _lacks(tables[0], by) and len(set(names)) == len(names):
             return {"": FilePerGroup(tables, names, by)}
         if not _share_items(tables[:2], scores, ids, by):
             return {"": Stacked(tables)}
     if len(set(names)) < len(names):
-        names = [
-            os.path.relpath(Path(path).resolve(), os.path.commonpath([Path(each).resolve() for each in paths]))
-            for path in paths
-        ]
+        whole = [Path(path).resolve() for path in paths]
+        names = [os.path.relpath(path, os.path.commonpath(whole)) for path in whole]
     if len(set(names)) < len(names):
         raise InputError("A table is given twice. Give each once.")
     return dict(zip(names, tables, strict=True))
@@ -74,12 +65,22 @@ def _is_table(value: Any) -> bool:
     return is_table(value) or isinstance(value, Mapping | str | os.PathLike)
 
 
-def _open_folder(folder: Path, by: str | None, wanted: Sequence[str]) -> Source | None:
-    from calibrank.sources.files.cases import open_cases
-    from calibrank.sources.source import reading_file
+def _lacks(table: Source, by: str) -> bool:
+    """Whether only the names of files can give the groups. ClinVar can give the genes of variants."""
+    return table.lookup(by) is None and not (by.casefold() == "gene" and usual_builds(table.names))
 
-    with reading_file(os.fspath(folder)):
-        return open_cases(folder, by, wanted)
+
+def _open_path(
+    path: str | os.PathLike[str], by: str | None, wanted: Sequence[str], selection: Mapping[str, str | None]
+) -> Source:
+    from calibrank.sources.files import open_file
+    from calibrank.sources.files.cases import open_cases
+
+    with reading_file(os.fspath(path)):
+        cases = open_cases(Path(path), by, wanted) if Path(path).is_dir() else None
+    if isinstance(cases, FilePerGroup) and not _lacks(cases.parts[0], cases.by):
+        return Stacked(cases.parts)
+    return cases or open_file(path, **selection)
 
 
 def _share_items(tables: Sequence[Source], scores: Sequence[str], ids: Sequence[str], by: str | None) -> bool:

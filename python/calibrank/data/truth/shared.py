@@ -109,7 +109,7 @@ def match_labels(
     )
     found, matched = np.concatenate(shared.items), pa.concat_tables(shared.tables)
     if not len(found):
-        raise no_match(table, ids[0], items)
+        raise no_match(table, ids[0], joined_by[0], items)
     # No column of the user's has a name this long.
     label_name, item_name = ("_" * max(map(len, [*directions, *ours, *theirs])) + name for name in ("label", "item"))
     added = {label_name: codes[rows[first[found]]], item_name: found, **_take(columns, theirs, rows[first[found]])}

@@ -106,8 +106,8 @@ def refuse_unjoined_groups(table: Source, by: str, truth: Source, taken: Collect
     for name, values in _first_values(truth, taken) if len(truth.names) > 1 else ():
         if 2 * len(names.intersection(values.distinct())) > min(len(names), len(values)):
             raise InputError(
-                f"The truth has no column {by!r}, but its column {name!r} names the same groups. Give the two one "
-                "name, and pass that as by= (--by)."
+                f"The truth has no column {by!r}, but its column {name!r} names the same groups. Name that with by= "
+                "(--by), after giving the same heading to the column of the scores, if they have one."
             )
 
 
@@ -140,9 +140,11 @@ def items_of(
     return Items.of_rows(names, groups, aliases)
 
 
-def no_match(table: Source, ids: IdColumns, items: Items) -> NoMatchError:
-    first = ids.read(table.head(dict.fromkeys(ids.names, "text"), 3)).distinct()
-    ours = show_names([name.replace("\x1f", " ") for name in first]) or "nothing"
+def no_match(table: Source, ids: IdColumns, by: str | None, items: Items) -> NoMatchError:
+    by = by if items.groups else None
+    columns = table.head(dict.fromkeys([*ids.names, *filter(None, [by])], "text"), 3)
+    ours = show_names([name.replace("\x1f", " ") for name in ids.read(columns).distinct()]) or "nothing"
+    ours += f" of {show_names(texts_in(columns, by).distinct())}" if by else ""
     theirs = ", ".join(items.describe(item) for item in range(min(len(items), 3)))
     return NoMatchError(
         f"Nothing in the truth matches the scores. The truth begins {theirs}, and {show_names(ids.names)} begins "

@@ -82,9 +82,9 @@ def _leaderboard(result: Benchmark, is_grouped: bool) -> Section:
 
     def row(score: str) -> list[str]:
         first, *others = (estimates[metric][score] for metric in shown)
-        standing = "best" if score == result.best else "could be best" if score in result.contenders else "behind"
+        outcome = "best" if score == result.best else "could be best" if score in result.contenders else "behind"
         figures = [with_interval(first.value, first, 3), *(wording.number(each.value, fixed=True) for each in others)]
-        return [score, *([standing] if result.contenders else []), *figures]
+        return [score, *([outcome] if result.contenders else []), *figures]
 
     def in_full(metric: str) -> list[list[str]]:
         return [
@@ -93,7 +93,7 @@ def _leaderboard(result: Benchmark, is_grouped: bool) -> Section:
             for each in [estimates[metric][score]]
         ]
 
-    labels = ["Score", *(["Standing"] if result.contenders else [])]
+    labels = ["Score", *(["Outcome"] if result.contenders else [])]
     everything = [cells for metric in estimates for cells in in_full(metric)]
     caption = f"{_title(result.metric)} of each score, with its {level(result.provenance)} interval."
     caption += (

@@ -15,7 +15,7 @@ from calibrank.base.wording import listing
 from calibrank.sources.build import arrow_array
 from calibrank.sources.columns import as_numbers
 from calibrank.sources.files import open_file
-from calibrank.sources.stacked import FilePerGroup
+from calibrank.sources.stacked import FilePerGroup, Stacked
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -47,20 +47,19 @@ class _PhEvalResults(FilePerGroup):
 
 
 def open_cases(folder: Path, by: str | None, wanted: Sequence[str]) -> Source | None:
-    """The files of a folder as one table, with a column `by` of their names. None if it is not such a folder.
+    """The files of a folder as one table, with their names as the column `by` if they lack it. None for other folders.
 
     Where a folder has files of genes and of variants, the first kind that has most of the `wanted` columns is read.
     """
     inner = [path for kind in _KINDS if (path := folder / f"pheval_{kind}_results").is_dir()]
     entries = sorted(path for each in inner or [folder] for path in each.iterdir() if not path.name.startswith("."))
     kinds = {ending: files for ending in (*_PHEVAL, *_EXOMISER) if (files := _named(entries, ending))}
-    if not kinds:
-        files = _named(entries, _TABLE)
-        kinds = {_TABLE: files} if by is not None and files else {}
-    firsts = {
-        ending: first for ending, files in kinds.items() if (first := next(filter(None, map(_open, files)), None))
-    }
-    if not firsts or (by is not None and _TABLE in firsts and firsts[_TABLE].lookup(by)):
+    kinds = kinds or {_TABLE: _named(entries, _TABLE)}
+    # Parquet files, in folders of their own or not, are one table unless the caller asks for a column that they lack.
+    is_parquet = _TABLE in kinds and any(path.suffix == ".parquet" or path.is_dir() for path in entries)
+    opened = {} if is_parquet and by is None else {ending: filter(None, map(_open, kinds[ending])) for ending in kinds}
+    firsts = {ending: first for ending, tables in opened.items() if (first := next(tables, None))}
+    if not firsts or (is_parquet and by is not None and firsts[_TABLE].lookup(by)):
         return None
     ending = max(firsts, key=lambda ending: sum(firsts[ending].lookup(name) is not None for name in wanted))
     first = firsts[ending]
@@ -74,13 +73,13 @@ def open_cases(folder: Path, by: str | None, wanted: Sequence[str]) -> Source | 
     records = [record for part in parts.values() for record in part.inputs]
     for record in records:
         record.name = f"{root}/{record.name}"
+        # What holds of the first file too need not be said a thousand times.
+        record.notes = [note for note in record.notes if record is records[0] or note not in records[0].notes]
     if empty := [file.name for file in files if file not in parts]:
         records[0].note(f"beside it, {listing(empty)} had no rows")
     column = by or DEFAULT_COLUMN
     if first.lookup(column):
-        raise InputError(
-            f"Each file in {folder} is a group, but they have a column {column!r}. Give --by another name."
-        )
+        return Stacked([*parts.values()])
     is_pheval = ending in _PHEVAL and {"rank", "true_positive"} <= set(first.names)
     return (_PhEvalResults if is_pheval else FilePerGroup)([*parts.values()], [names[file] for file in parts], column)
 
