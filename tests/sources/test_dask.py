@@ -1,17 +1,20 @@
 """Dask, on a real cluster of two worker processes on the loopback interface."""
 
 import json
+import operator
 import os
 import signal
 import time
 from pathlib import Path
 
 import calibrank as cr
+import dask
 import dask.dataframe as dd
 import oracle
 import pandas as pd
 import pytest
 from calibrank.cli import main
+from calibrank.sources.open import open_source
 from click.testing import CliRunner
 from distributed import Client, LocalCluster
 from samples import large_table, without_provenance
@@ -73,15 +76,38 @@ def test_many(spread, shape):
     pd.testing.assert_frame_equal(there.compute(), here, check_dtype=False)
 
 
-def test_the_command_takes_a_scheduler(client, tmp_path):
-    FRAME.to_parquet(tmp_path / "scores.parquet", row_group_size=1000)
+SAVERS = {
+    "file": lambda path: FRAME.to_parquet(path, row_group_size=1000),
+    "partitioned": lambda path: FRAME.to_parquet(path, partition_cols=["label"]),
+    "text": lambda path: FRAME.to_csv(path),
+}
+
+
+@pytest.mark.parametrize("form", SAVERS)
+def test_the_command_takes_a_scheduler(client, tmp_path, monkeypatch, form):
+    monkeypatch.setattr("calibrank.sources.batches.BATCH_ROWS", 2000)
+    SAVERS[form](tmp_path / "scores.parquet")
     (tmp_path / "known.txt").write_text("\n".join(CONTROLS["positive"]))
-    for command, option in [("rank", "--positive"), ("many", "--sets")]:
-        arguments = [command, str(tmp_path / "scores.parquet"), option, str(tmp_path / "known.txt"), "--json", "-"]
+    for command, *options in [
+        ["rank", "--positive"],
+        ["many", "--sets"],
+        ["many", "--by", "label", "--score", "risk", "--sets"],
+    ]:
+        arguments = [command, str(tmp_path / "scores.parquet"), *options, str(tmp_path / "known.txt"), "--json", "-"]
         there, here = (
             CliRunner().invoke(main, arguments + more) for more in (["--scheduler", client.scheduler.address], [])
         )
         assert json.loads(there.stdout) == json.loads(here.stdout)
+
+
+def test_small_partitions_are_joined():
+    table = open_source(dd.from_pandas(FRAME, npartitions=64))
+    with dask.config.set(scheduler="sync"):
+        sizes = table.reduce({"score": "number"}, lambda batch: [len(batch["score"])], operator.add)
+        larger = table.in_batches_of(3100).reduce(
+            {"score": "number"}, lambda batch: [len(batch["score"])], operator.add
+        )
+    assert (len(sizes), sum(sizes), len(larger), sum(larger)) == (16, 6000, 2, 6000)
 
 
 @pytest.mark.parametrize("rule", ["best", "keep"])

@@ -68,7 +68,8 @@ class InputFile(Mapping[str, str | None]):
         """A reading of the open file, or else of the path, that is refused unless it is of the file first seen."""
 
         def check() -> None:
-            if self.path and not self._is(self.path.stat() if descriptor is None else os.fstat(descriptor)):
+            is_gone = self.path is None or (descriptor is None and not self.path.exists())
+            if is_gone or not self._is(os.stat(self.path or "" if descriptor is None else descriptor)):  # noqa: PTH116
                 raise InputError(f"{self.name} changed after it was opened. Run again when nothing is writing to it.")
 
         check()

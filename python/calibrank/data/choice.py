@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, islice
 from numbers import Number
 from typing import TYPE_CHECKING, Any
@@ -15,21 +15,25 @@ import numpy as np
 from calibrank.base.errors import ColumnNotFoundError, InputError
 from calibrank.data.genes.controls import Controls
 from calibrank.data.genes.sets import GeneSet
+from calibrank.data.holders import (
+    FIRST_ROWS,
+    GLANCE_ROWS,
+    SAVED_INDEX,
+    columns_that_hold,
+    integer_ids,
+    matches_by_column,
+)
 from calibrank.sources.columns import as_numbers, column_kind, is_column, library_of, texts_in
 from calibrank.sources.frames import ColumnMapping
 from calibrank.sources.open import open_source
-from calibrank.sources.source import Kind, Role, Source, UndecodedColumnError, show_names
+from calibrank.sources.source import Kind, Source, show_names
 
 if TYPE_CHECKING:
     from calibrank._core import Texts
     from calibrank.data.genes.aliases import AliasTable
 
-_FIRST_ROWS = 100_000
-_GLANCE_ROWS = 2_000
-_CELLS_AT_ONCE = 4_000_000
 _CONTROLS_TRIED = 5_000
 _USUAL_GENE_NAMES = ("gene_symbol", "gene", "symbol")
-_SAVED_INDEX = ("__index_level_", "__null_dask_index__", "Unnamed: ")
 
 
 class _NoDefaultColumnError(ColumnNotFoundError, InputError):
@@ -48,7 +52,7 @@ class OpenedRanking:
     @cached_property
     def first_ids(self) -> Texts:
         """The ids of the first rows: all of them in a table of genes."""
-        return texts_in(self.source.head({self.gene: "text"}, _FIRST_ROWS), self.gene)
+        return texts_in(self.source.head({self.gene: "text"}, FIRST_ROWS), self.gene)
 
 
 def open_ranking(
@@ -94,79 +98,23 @@ def _settled(sets: Sequence[GeneSet], source: Source, gene: str, aliases: AliasT
         return list(sets)
     controls = Controls([GeneSet([name for doubt in doubts for name in doubt.ids.values()])], aliases)
     # A plain heading is not worth another pass over a long table.
-    find = _matches if any(not doubt.is_heading for doubt in doubts) else _first_matches
-    matches = find(source, [gene], controls)[gene]
+    rows = GLANCE_ROWS if all(doubt.is_heading for doubt in doubts) else None
+    matches = matches_by_column(source, [gene], controls, rows)[gene]
     return [genes.settled(matches) for genes in sets]
-
-
-def _matches_in(controls: Controls, columns: Mapping[str, Any]) -> dict[str, dict[str, str]]:
-    """For each column, the id that it has for each control that it holds."""
-    found = {}
-    for name in columns:
-        ids = texts_in(columns, name)
-        ids = ids.take(controls.matcher.candidates(ids))
-        rows = controls.matcher.resolve(ids, False)
-        (held,) = np.nonzero(rows >= 0)
-        matched = ids.take(rows[held].astype(np.uint32)).to_list()
-        found[name] = {controls.names[at]: gene or "" for at, gene in zip(held.tolist(), matched, strict=True)}
-    return found
-
-
-def _joined(first: dict[str, dict[str, str]], second: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-    return {name: second[name] | first[name] for name in first}
-
-
-def _matches(source: Source, names: Sequence[str], controls: Controls) -> dict[str, dict[str, str]]:
-    if not names:
-        return {}
-    try:
-        batches = source.in_batches_under(_CELLS_AT_ONCE // len(names))
-        return batches.reduce(dict.fromkeys(names, "text"), partial(_matches_in, controls), _joined)
-    except UndecodedColumnError as error:
-        # Only the column that is chosen need be readable.
-        return {error.column: {}} | _matches(source, [name for name in names if name != error.column], controls)
-
-
-def _first_matches(source: Source, names: Sequence[str], controls: Controls) -> dict[str, dict[str, str]]:
-    return _matches_in(controls, source.head(dict.fromkeys(names, "text"), _GLANCE_ROWS))
 
 
 def _gene_column(source: Source, sets: Sequence[GeneSet], aliases: AliasTable | None, taken: list[str]) -> str:
     """One with a usual name that matches anything, else the only one that holds the controls."""
     usual = [found for name in _USUAL_GENE_NAMES if (found := source.lookup(name)) and found not in taken]
     texts = [name for name in names_of_kind(source, "text", taken) if name not in usual]
-    numbers = list(_numeric_ids(source, [*taken, *usual]))
+    numbers = list(integer_ids(source, [*taken, *usual], any_name=not usual and not texts))
     if len(usual) + len(texts) == 1 and not numbers:
         return (usual or texts)[0]
     listed = islice(chain.from_iterable(ids for genes in sets for ids in genes.sources.values()), _CONTROLS_TRIED)
     other_ids = {name: others for genes in sets for name, others in genes.other_ids.items()}
     controls = Controls([GeneSet(list(listed), other_ids=other_ids)], aliases)
-    if usual and _first_matches(source, usual[:1], controls)[usual[0]]:
-        return usual[0]
-    if holder := next((name for name, found in _matches(source, usual, controls).items() if found), None):
-        return holder
-    matches = _matches(source, [name for name in (*texts, *numbers) if source.is_unique(name)], controls)
-    # Any column of integers holds a few Entrez ids by chance, so text comes first.
-    for group in (texts, numbers):
-        if most := max((len(matches.get(name, ())) for name in group), default=0):
-            return _only("gene", [name for name in group if 2 * len(matches.get(name, ())) >= most], source)
-    return _only("gene", usual[:1] or texts or numbers, source)
-
-
-def _numeric_ids(source: Source, taken: Collection[str]) -> Iterator[str]:
-    """Columns that may hold Entrez ids: those with a heading of ids, or with none, unless they count the rows."""
-    names = [name for name in source.names[:20] if name not in taken and source.kind(name) != "text"]
-    if all(name.casefold().endswith("score") for name in names):
-        return
-    from calibrank.sources.files.cells import is_id_heading
-
-    for name in names:
-        if (is_id_heading(name) or name.startswith(("column_1", "index", *_SAVED_INDEX))) and source.is_unique(name):
-            roles: dict[str, Role] = {name: "text"}
-            ids = texts_in(source.head(roles, 100), name).distinct()
-            is_counter = bool(ids) and set(ids) in ({str(n + first) for n in range(len(ids))} for first in (0, 1))
-            if all(map(str.isdigit, ids)) and not (is_counter and not is_id_heading(name)):
-                yield name
+    holders = columns_that_hold(source, controls, usual, texts, numbers)
+    return _only("gene", holders or usual[:1] or texts or list(integer_ids(source, taken, any_name=False)), source)
 
 
 def score_column(table: Source, given: str | None, taken: Collection[str] = ()) -> str:
@@ -185,7 +133,7 @@ def score_column(table: Source, given: str | None, taken: Collection[str] = ()) 
 def names_of_kind(table: Source, kind: Kind, taken: Collection[str]) -> list[str]:
     names = [name for name in table.names if name not in taken and table.kind(name) == kind]
     # A saved index may hold the genes, but never a score.
-    return [name for name in names if kind == "text" or not name.startswith(_SAVED_INDEX)]
+    return [name for name in names if kind == "text" or not name.startswith(SAVED_INDEX)]
 
 
 def _only(argument: str, candidates: list[str], table: Source) -> str:

@@ -158,8 +158,10 @@ def is_bool(column: Any) -> bool:
 def column_kind(column: Any) -> Kind:
     if isinstance(column, Numbers | Texts):
         return "number" if isinstance(column, Numbers) else "text"
-    if type(column) is list and column and type(column[0]) is str:
-        return "text"
+    if type(column) is list and column and type(column[0]) in (str, int):
+        return "text" if type(column[0]) is str else "number"
+    if library_of(column) == "dask" and not is_table(column):
+        return "number" if column.dtype.kind in "iuf" else "text" if column.dtype.kind in "OU" else "other"
     values, _ = _unwrap(column, "the column")
     if not isinstance(values, np.ndarray):
         return arrow_kind(_to_arrow(values, "the column").type)

@@ -30,7 +30,11 @@ class ColumnMapping(Source):
         self.names = [str(name) for name in columns]
 
     def kind(self, name: str) -> Kind:
-        return column_kind(self._columns[name])
+        try:
+            return column_kind(self._columns[name])
+        except InputError:
+            # It is no column, which matters only if it is read.
+            return "other"
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
         columns = {name: self._columns[name] for name in roles}

@@ -47,6 +47,8 @@ class FileContent:
         self._held: bytes | None = None
         self._copy: Path | None = None
         file = None if os.fspath(path) == "-" else Path(path)
+        if file is None and sys.stdin is None:
+            raise InputError("Standard input is closed. Name a file.")
         with ExitStack() as stack:
             stream = sys.stdin.buffer if file is None else stack.enter_context(file.open("rb"))
             status, digest = None, None
