@@ -118,10 +118,10 @@ def text() -> None:
         files = {"5 million rows, TSV": (tsv, "\t"), "The same, quoted as R does": (quoted, ",")}
         for title, (path, separator) in (files | {"200,000 rows of 403 columns, gzip": (wide, "\t")}).items():
             peers = {"pyarrow": partial(_by_arrow, path, separator), "polars": partial(_by_polars, path, separator)}
-            race(title, partial(_by_calibrank, path), peers, 1)
+            race(title, partial(_by_calibrank, path), peers, None)
         aligned.write_text("gene score\n" + "".join(f"{g:<10} {s:9.5f}\n" for g, s, _ in long[: n // 5].iter_rows()))
         by_pandas = {"pandas": lambda: len(pd.read_csv(aligned, sep=r"\s+"))}
-        race("A million rows, aligned", partial(_by_calibrank, aligned), by_pandas, 1)
+        race("A million rows, aligned", partial(_by_calibrank, aligned), by_pandas, None)
         pl.DataFrame(random.normal(size=(300, 18_000))).write_csv(square)
 
         def all_columns() -> int:
@@ -129,7 +129,7 @@ def text() -> None:
             return len(table.collect(dict.fromkeys(table.names, "number")))
 
         peers = {"pyarrow": lambda: csv.read_csv(square).num_columns, "polars": lambda: pl.read_csv(square).width}
-        race("All of 18,000 columns, 300 rows", all_columns, peers, 1)
+        race("All of 18,000 columns, 300 rows", all_columns, peers, None)
         heading("`validate_ranking` on text", "File", "Extra memory")
         for title, path in {"200,000 rows of 403 columns, gzip": wide, "5 million rows, TSV": tsv}.items():
             row(title, in_fresh_process("files", "validate_once", str(path)))

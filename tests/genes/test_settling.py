@@ -60,6 +60,7 @@ def test_doubts_follow_their_sets_and_the_report_says_how_they_ended(saved):
     [
         "ADIPOGENESIS\n> Genes of fat cells\nAAA1\nBBB2\nCCC3\n",
         "My list\nChosen by hand from two papers\nGene\nAAA1\nBBB2\nCCC3\n",
+        "MY_SET\nhttps://example.org/MY_SET\nAAA1\nBBB2\nCCC3\n",
         "gene\nAAA1\ngene\nBBB2\nCCC3\n",
         "'AAA1'\n\u201cBBB2\u201d\n\"CCC3\"\n",
         "['AAA1', 'BBB2', 'CCC3']\n",

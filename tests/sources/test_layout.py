@@ -69,6 +69,10 @@ def test_a_first_row_of_data_is_kept(opened, first):
     assert texts(opened(f"{first}\n{BODY}"), "column_1") == [first.split(",")[0], "AAA1", "BBB2", "CCC3"]
 
 
+def test_a_known_heading_in_another_column_makes_no_header(opened):
+    assert texts(opened("AAA1,1,protein\nBBB2,2,lncRNA\n"), "column_1") == ["AAA1", "BBB2"]
+
+
 def test_what_was_skipped_is_noted(opened):
     table = opened("Table S1\nMy screen\n\ngene,a,b\n" + BODY + "\ufeffgene,a,b\n" + BODY)
     assert len(texts(table, "gene")) == 6

@@ -160,6 +160,8 @@ def column_kind(column: Any) -> Kind:
         return "number" if isinstance(column, Numbers) else "text"
     if type(column) is list and column and type(column[0]) in (str, int):
         return "text" if type(column[0]) is str else "number"
+    if library_of(column) == "pandas" and type(getattr(column, "dtype", None)).__name__ == "CategoricalDtype":
+        return column_kind(column.dtype.categories)
     if library_of(column) == "dask" and not is_table(column):
         return "number" if column.dtype.kind in "iuf" else "text" if column.dtype.kind in "OU" else "other"
     values, _ = _unwrap(column, "the column")

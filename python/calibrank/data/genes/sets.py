@@ -114,10 +114,14 @@ def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
     if type(ids) in (list, tuple):
         # Plain strings, the usual case, need not be copied.
         try:
-            distinct = dict.fromkeys(map(str.strip, ids))
+            joined = "".join(ids)
         except TypeError:
             pass
         else:
+            unique = set(ids)
+            if "" not in unique and joined.split(None, 1) == [joined] and len(unique) == len(listed := tuple(ids)):
+                return listed
+            distinct = dict.fromkeys(map(str.strip, ids))
             distinct.pop("", None)
             return tuple(distinct)
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):

@@ -17,7 +17,18 @@ from calibrank.sources.source import Source, show_names
 
 _GENE_NAMES = ("gene_symbol", "symbol", "approved_symbol", "hgnc_symbol", "gene", "gene_name", "genes")
 # As in msigdbr, clusterProfiler, g:Profiler, Enrichr, fgsea and Seurat.
-_SET_NAMES = ("gs_name", "term", "term_name", "gene_set", "geneset", "set", "set_name", "pathway", "signature")
+_SET_NAMES: tuple[str, ...] = (
+    "gs_name",
+    "term",
+    "term_name",
+    "gene_set",
+    "geneset",
+    "set",
+    "set_name",
+    "pathway",
+    "signature",
+)
+_SET_NAMES += ("cell_type", "celltype", "cluster")
 _LISTS_OF_GENES = re.compile(r"gene|symbol|core_enrichment|leading.?edge|intersection$", re.IGNORECASE)
 _STABLE_IDS = re.compile(r"(?:ensembl|entrez|ncbi)[ _]?(?:gene)?[ _]?(?:id)?$", re.IGNORECASE)
 _ID_SHAPES = ("code", "accession", "capital")

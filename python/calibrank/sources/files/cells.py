@@ -14,6 +14,8 @@ NO_NUMBER = MISSING_MARKS | frozenset(_core.SPREADSHEET_ERRORS)
 TRUE_WORDS, FALSE_WORDS = frozenset(["TRUE", "True", "true"]), frozenset(["FALSE", "False", "false"])
 
 _CELLS_TYPED = 4000
+# In a table as wide as a matrix, two numbers are evidence enough.
+_WIDE = 1000
 # Numbers that are only for show. They keep a row from being taken for a header, and are then refused by line.
 _FORMATTED = re.compile(r"[-+<>(~]?\s?[0-9][0-9.,' \u00a0\u202f]*(?:[eE]-?[0-9]+)?\s?[%)*]*")
 _ID_WORDS = (
@@ -28,7 +30,7 @@ Shape = Literal["number", "accession", "phrase", "name", "lower", "capital", "co
 _SHAPES: dict[Shape, str] = {
     "number": r"[-+]?\d+(?:\.\d*)?",
     "accession": r"[A-Za-z][A-Za-z:_-]*\d{5,}(?:\.\d+)?|[A-Z]+:\d+|[NX][MRP]_\d.*",
-    "phrase": r".*\s[^\W\d_]*[a-z]{2}.*|.*:",
+    "phrase": r".*\s[^\W\d_]*[a-z]{2}.*|.*:|\w+://.*",
     "name": r".*_.*",
     "lower": r"[a-z]+|[a-z]{4}.*",
     "capital": r"(?:[A-Z][a-z]+)+|[A-Z][a-z]{5}.*",
@@ -50,7 +52,8 @@ def numeric_columns(rows: Sequence[list[str]], width: int) -> list[int]:
     full = [cells for cells in rows if len(cells) == width]
     columns = []
     for index, cells in enumerate(zip(*full[-max(min(_CELLS_TYPED // width, 60), 12) :], strict=True)):
-        words = [is_word(cell) for cell in cells if cell not in NO_NUMBER]
+        words = [False] if is_number(cells[-1]) and is_number(cells[len(cells) // 2]) and width > _WIDE else None
+        words = words or [is_word(cell) for cell in cells if cell not in NO_NUMBER]
         if words and (2 * sum(words) <= len(words) or (len(words) < 8 and not words[-1])):
             columns.append(index)
     return columns
@@ -84,6 +87,6 @@ def is_unlike(cell: str, below: Sequence[str]) -> bool:
         return False
     if shape == "code":
         return cell.isalpha() and all(shape_of(other) in ("number", "accession") for other in below)
-    like = {"lower": r"[a-z]", "capital": r"[A-Z][a-z]", "name": r".*_"}.get(shape)
+    like = {"lower": r"[a-z]", "capital": r"[A-Z][a-z]", "name": r"[^\s/]*_"}.get(shape)
     n_like = sum(bool(re.match(like, other)) if like else shape_of(other) == shape for other in below)
     return 10 * n_like < len(below)

@@ -95,9 +95,8 @@ class _Body:
             return counts_rows(first) or all(map(str.isdigit, cells[1:]))
         if not all(values):
             return False
-        labels = [cell for cell in cells if len(cell) > 1 and is_word(cell) and is_id_heading(cell)]
-        if labels and not any(is_id_heading(cell) for cell in self.rows[index + 1].cells if len(cell) > 1):
-            return True
+        if self.id_place is not None and len(label := cells[self.id_place]) > 1 and is_id_heading(label):
+            return not any(map(is_id_heading, self.under(index, self.id_place)[:3]))
         if not all(map(str.isdigit, values)):
             return False
         is_counted = cells[0] == "0" and counts_rows(cells)

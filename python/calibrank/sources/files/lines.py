@@ -168,7 +168,9 @@ def read_head(file: FileContent, dialect: Dialect | None = None) -> Head:
             if split.open_quote is not None:
                 raise open_quote(file, split.open_quote)
             return Head(chosen, split.rows)
-        size = min(8 * size, MAX_LINE_BYTES + _HEAD_BYTES)
+        # The rows of a wide table are long, and its separator is plain from a few.
+        dialect = chosen if len(split.rows) > 5 and len(split.rows[-1].cells) > 1000 else dialect
+        size = min(4 * size, MAX_LINE_BYTES + _HEAD_BYTES)
 
 
 def usual_width(rows: Sequence[list[str]]) -> int:
@@ -178,7 +180,10 @@ def usual_width(rows: Sequence[list[str]]) -> int:
 
 def _choose_dialect(text: bytes) -> Dialect:
     best, best_fit = Dialect("\t"), (False, 0)
-    for dialect in (Dialect(separator) for separator in "\t;,| " if separator.encode() in text):
+    dialects = [Dialect(separator) for separator in "\t;,| " if separator.encode() in text]
+    if dialects == [best]:
+        return best
+    for dialect in dialects:
         split: TextRows = _core.split_rows(text, dialect, HEAD_ROWS)
         rows = [row.cells for row in Head(dialect, split.rows).content]
         if not rows and split.open_quote is None:
