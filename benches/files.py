@@ -128,7 +128,12 @@ def text() -> None:
             table = cr.open_file(square)
             return len(table.collect(dict.fromkeys(table.names, "number")))
 
-        peers = {"pyarrow": lambda: csv.read_csv(square).num_columns, "polars": lambda: pl.read_csv(square).width}
+        # With its usual small blocks, pyarrow takes a minute.
+        blocks = csv.ReadOptions(block_size=1 << 26)
+        peers = {
+            "pyarrow": lambda: csv.read_csv(square, blocks).num_columns,
+            "polars": lambda: pl.read_csv(square).width,
+        }
         race("All of 18,000 columns, 300 rows", all_columns, peers, None)
         heading("`validate_ranking` on text", "File", "Extra memory")
         for title, path in {"200,000 rows of 403 columns, gzip": wide, "5 million rows, TSV": tsv}.items():

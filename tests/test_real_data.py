@@ -29,7 +29,7 @@ pytestmark = needs_real_data
 )
 def test_tables_read_as_pandas_reads_them_when_told_the_layout(file, column, layout):
     want, table = (
-        pd.read_csv(SHARED / file, **layout).dropna(how="all"),
+        pd.read_csv(SHARED / file, float_precision="round_trip", **layout).dropna(how="all"),
         cr.open_file(SHARED / file),
     )
     assert table.names[1:] == list(want.columns[1:])
