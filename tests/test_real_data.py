@@ -29,12 +29,12 @@ pytestmark = needs_real_data
 )
 def test_tables_read_as_pandas_reads_them_when_told_the_layout(file, column, layout):
     want, table = (
-        pd.read_csv(SHARED / file, float_precision="round_trip", **layout).dropna(how="all"),
+        pd.read_csv(SHARED / file, dtype={column: object}, **layout).dropna(how="all"),
         cr.open_file(SHARED / file),
     )
     assert table.names[1:] == list(want.columns[1:])
     assert pd.Series(numbers_in(table.collect({column: "number"}), column).to_numpy()).equals(
-        want[column].reset_index(drop=True)
+        want[column].map(float).reset_index(drop=True)
     )
 
 

@@ -191,11 +191,6 @@ class FileContent:
         assert self._copy is not None
         yield self._copy
 
-    @property
-    def path(self) -> Path:
-        with self.local_path() as path:
-            return path
-
     def replaced_by(self, content: bytes) -> FileContent:
         """The same file, with a part of it that was turned into another format as its content."""
         other = object.__new__(FileContent)
