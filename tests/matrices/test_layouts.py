@@ -145,6 +145,12 @@ def test_numbered_samples_are_not_a_gene(tmp_path, suffix, heading):
     assert check(path).samples[:2] == ["100", "101"]
 
 
+def test_a_heading_that_repeats_in_a_file_is_never_read_twice(tmp_path):
+    FRAME.set_axis(["G1", *GENES[1:]], axis=1).to_csv(path := tmp_path / "table.csv")
+    with pytest.raises(cr.InputError, match="'G1'"):
+        check(path)
+
+
 def test_a_table_that_matches_both_ways_needs_a_word():
     square = pd.DataFrame(DENSE.repeat(3, axis=0)[:333], GENES, GENES)
     by_row, by_column = (naive_scores(values, MEMBERS, "auc") for values in (square.to_numpy(), square.to_numpy().T))

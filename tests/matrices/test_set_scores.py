@@ -98,7 +98,7 @@ def test_ucell_subtracts_the_genes_marked_as_low():
 def test_a_set_larger_than_ucells_cap_is_reported():
     result = cr.score_sets(counts(2, 50), {"big": names(30)}, genes=names(50), method="ucell", max_rank=10)
     assert np.isnan(result.values).all()
-    assert [finding.code for finding in result.findings] == ["sets_too_large"]
+    assert [finding.code for finding in result.findings] == ["sets_too_large", "empty_samples"]
 
 
 def test_shallow_samples_are_reported_and_their_undetected_sets_are_not_highlighted():
@@ -129,6 +129,12 @@ def test_a_set_files_first_line_is_a_gene_if_the_matrix_has_it(tmp_path):
     (path := tmp_path / "set.txt").write_text("Symbol\nG1\nG2\n")
     for genes, n_listed in [(names(5), 2), (["Symbol", *names(4)], 3)]:
         assert cr.score_sets(counts(2, 5), path, genes=genes).coverage[0].n_listed == n_listed
+
+
+def test_a_sample_without_values_is_named():
+    frame = pd.DataFrame([[1, 2, 3], [np.nan] * 3, [np.nan, np.nan, 1]], ["a", "units", "c"], names(3))
+    (finding,) = cr.score_sets(frame, {"x": ["G0", "G1"], "y": ["G2"]}, method="ucell").findings
+    assert finding.message == "Every score is NaN in 1 sample: 'units'."
 
 
 def test_two_spellings_of_a_gene_count_once():

@@ -76,7 +76,11 @@ def _either_way(table: tables.WideTable, controls: Controls) -> Matrix | GeneCol
     source, matched = table.source, matches_in(as_texts(table.headings, "the headings"), controls).tolist()
     if not matched:
         return GeneColumn(source, None)
-    usual = list(filter(None, map(source.lookup, _USUAL_NAMES)))
+    # A loose look-up among 20,000 headings takes longer than scoring a small matrix.
+    everything = "\n".join(source.names).casefold()
+    usual = (
+        list(filter(None, map(source.lookup, _USUAL_NAMES))) if "gene" in everything or "symbol" in everything else []
+    )
     if found := matching_columns(source, usual, controls):
         return GeneColumn(source, found[0])
     if not any(table.kinds[at] == "number" for at in matched):

@@ -62,6 +62,16 @@ def findings(names: list[str], matches: Matches, controls: Controls, ids: Texts,
     return notes
 
 
+def empty_samples(values: NDArray[np.float32], matches: Matches, samples: Sequence[object]) -> list[Finding]:
+    largest = int(matches.n_found.argmax())
+    suspects = np.flatnonzero(np.isnan(values[:, largest]))
+    empty = [row for row in suspects.tolist() if np.isnan(values[row]).all()]
+    if not empty:
+        return []
+    named = wording.listing([repr(samples[row]) for row in empty[:3]], total=len(empty))
+    return [Finding("empty_samples", f"Every score is NaN in {wording.count(len(empty), 'sample')}: {named}.")]
+
+
 def shallow_samples(n_shallow: int, n_samples: int, options: SetOptions) -> list[Finding]:
     if options.method != "aucell" or 10 * n_shallow < n_samples:
         return []

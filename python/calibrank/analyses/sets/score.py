@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from calibrank.analyses.sets.findings import findings, no_gene_found, shallow_samples
+from calibrank.analyses.sets.findings import empty_samples, findings, no_gene_found, shallow_samples
 from calibrank.analyses.sets.members import Matches, has_marks, split_by_mark
 from calibrank.analyses.sets.options import SetOptions
 from calibrank.analyses.sets.result import SetScores
@@ -54,7 +54,7 @@ def score_sets(matrix: Any, gene_sets: Any, options: SetOptions) -> SetScores:
         list(sets.sources),
         opened.shape[0],
         matches.n_genes,
-        notes + shallow_samples(n_shallow, len(values), options),
+        notes + empty_samples(values, matches, opened.row_labels) + shallow_samples(n_shallow, len(values), options),
         provenance.record(opened, options.parameters(gene=gene, by=by), controls.inputs, citations=sets.citations),
         values,
         opened.row_labels,
