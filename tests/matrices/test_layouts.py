@@ -145,10 +145,11 @@ def test_numbered_samples_are_not_a_gene(tmp_path, suffix, heading):
     assert check(path).samples[:2] == ["100", "101"]
 
 
-def test_a_heading_that_repeats_in_a_file_is_never_read_twice(tmp_path):
-    FRAME.set_axis(["G1", *GENES[1:]], axis=1).to_csv(path := tmp_path / "table.csv")
-    with pytest.raises(cr.InputError, match="'G1'"):
-        check(path)
+def test_a_heading_may_repeat(tmp_path):
+    frame = pd.concat([FRAME.iloc[:, :50] - 1, FRAME, FRAME.iloc[:, :99] - 2], axis=1)
+    frame.to_csv(path := tmp_path / "table.csv")
+    for given in (frame, path):
+        assert check(given).samples == CELLS
 
 
 def test_a_table_that_matches_both_ways_needs_a_word():

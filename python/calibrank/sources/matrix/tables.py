@@ -52,25 +52,33 @@ class WideTable:
         positions = sorted(chosen)
         headings = [self.headings[at] for at in positions]
         others = [name for at, name in enumerate(self.headings) if at not in chosen]
+        labels: Sequence[Any]
         if frame is not None:
             block = _frame_block(frame if len(chosen) == frame.shape[1] else frame.iloc[:, positions])
             labels = frame.index.tolist()
             if others and frame.index.name is None and labels == list(range(len(labels))):
                 labels = _labels(source.collect({others[0]: "text"}), others[0])
         else:
-            # All the text is read in the same pass, since the source keeps it for a second look.
-            texts = others[:1] + [name for name in others if source.kind(name) == "text" and source.is_unique(name)]
-            roles: dict[str, Role] = {
-                **dict.fromkeys(texts, "text"),
-                **dict.fromkeys(map(source.find, headings), "number"),
-            }
-            read = source.collect(roles)
-            block = MatrixBlock.of_columns([numbers_in(read, name) for name in headings])
-            labels = _labels(read, others[0]) if others else range(block.n_rows)
+            block, labels = self._read(positions, others)
         storage, names = InMemory(block, (block.n_rows, len(headings))), as_texts(headings, "the headings")
         return Matrix(
             storage, names, labels, source, like=source.like, inputs=source.inputs, selection=source.selection
         )
+
+    def _read(self, positions: list[int], others: list[str]) -> tuple[MatrixBlock, Sequence[Any]]:
+        source, names = self.source, self.headings
+        if not all(source.is_unique(names[at]) for at in positions):
+            names = [name if source.is_unique(name) else f"{name} (column {at + 1})" for at, name in enumerate(names)]
+            # A table that cannot be renamed refuses the name that repeats.
+            source, names = (renamed, names) if (renamed := source.renamed(names)) else (source, self.headings)
+        numbers = [source.find(names[at]) for at in positions]
+        # All the text is read in the same pass, since the source keeps it for a second look.
+        others = [name for name in others if source.is_unique(name)]
+        texts = others[:1] + [name for name in others if source.kind(name) == "text"]
+        roles: dict[str, Role] = {**dict.fromkeys(texts, "text"), **dict.fromkeys(numbers, "number")}
+        read = source.collect(roles)
+        block = MatrixBlock.of_columns([numbers_in(read, name) for name in numbers])
+        return block, _labels(read, others[0]) if others else range(block.n_rows)
 
     def _names_of_rows(self) -> set[int]:
         """The columns that name the rows, even if they do so with numbers. Parquet keeps a frame's index last."""

@@ -11,7 +11,7 @@ const COUNTERS: usize = 4;
 /// A small hash table. Only the distinct keys are sorted.
 pub(super) struct Tally {
     keys: [i64; CELLS],
-    counts: [[u32; COUNTERS]; CELLS],
+    counts: Box<[[u32; COUNTERS]; CELLS]>,
     codes: [u32; CELLS],
     /// The key of an empty cell.
     vacant: i64,
@@ -26,7 +26,7 @@ fn home(key: i64) -> usize {
 
 impl Tally {
     pub(super) fn new() -> Self {
-        let (keys, counts, codes) = ([0; CELLS], [[0; COUNTERS]; CELLS], [0; CELLS]);
+        let (keys, counts, codes) = ([0; CELLS], bytemuck::zeroed_box(), [0; CELLS]);
         Self { keys, counts, codes, vacant: 0, distinct: Vec::new(), cell_of_key: Vec::new() }
     }
 

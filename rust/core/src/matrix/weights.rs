@@ -144,12 +144,12 @@ impl Coder {
     }
 }
 
-/// Copies the wanted keys and their genes to `out`, which must have eight entries to spare, and counts them.
+/// Copies the wanted keys and their genes to slices that have eight entries to spare, and counts them.
 #[inline(always)]
 fn compress<S: Simd>(
     simd: S,
     (keys, genes): (&[i64], &[u32]),
-    out: (&mut [i64], &mut [u32]),
+    (kept_keys, kept_genes): (&mut [i64], &mut [u32]),
     floor: i64,
     zero: i64,
 ) -> usize {
@@ -159,12 +159,12 @@ fn compress<S: Simd>(
         let (keys, genes): (i64x8<S>, u32x8<S>) = (keys.simd_into(simd), genes.simd_into(simd));
         let wanted = keys.simd_ge(floor) & !keys.simd_eq(zero);
         let bits = wanted.to_bitmask();
-        keys.compress(wanted).store_slice(&mut out.0[n_kept..n_kept + 8]);
-        genes.compress(SimdMask::from_bitmask(simd, bits)).store_slice(&mut out.1[n_kept..n_kept + 8]);
+        keys.compress(wanted).store_slice(&mut kept_keys[n_kept..n_kept + 8]);
+        genes.compress(SimdMask::from_bitmask(simd, bits)).store_slice(&mut kept_genes[n_kept..n_kept + 8]);
         n_kept += bits.count_ones() as usize;
     }
     for (&key, &gene) in key_rest.iter().zip(gene_rest) {
-        (out.0[n_kept], out.1[n_kept]) = (key, gene);
+        (kept_keys[n_kept], kept_genes[n_kept]) = (key, gene);
         n_kept += usize::from((key >= floor) & (key != zero));
     }
     n_kept
