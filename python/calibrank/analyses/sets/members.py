@@ -115,9 +115,9 @@ def _sums(flags: NDArray[np.bool_], ends: NDArray[np.int64]) -> NDArray[np.int64
     return np.diff(before).astype(np.int64)
 
 
-def has_marks(controls: Controls) -> bool:
+def has_marks(sets: GeneSet) -> bool:
     """Whether a gene is written as UCell's `GENE+` or `GENE-`."""
-    text = "\n".join(controls.names) + "\n"
+    text = "\n".join(map("\n".join, sets.sources.values())) + "\n"
     return "-\n" in text or "+\n" in text
 
 

@@ -73,8 +73,7 @@ def _alias_table(aliases: Any) -> AliasTable:
 
 
 def _controls(sets: GeneSet, aliases: AliasTable | None, options: SetOptions) -> Controls:
-    controls = Controls([sets], aliases)
-    return Controls(split_by_mark(sets), aliases) if options.method == "ucell" and has_marks(controls) else controls
+    return Controls(split_by_mark(sets) if options.method == "ucell" and has_marks(sets) else [sets], aliases)
 
 
 def _open(
