@@ -61,6 +61,7 @@ class InBatches(Source):
 def condense_early(monkeypatch):
     monkeypatch.setattr(rows, "_FEW_IN_A_BATCH", 8)
     monkeypatch.setattr(rows, "_FEW_MERGED", 8)
+    monkeypatch.setattr(rows, "_SCORES_THAT_MAY_WAIT", 100)
 
 
 def table(n, n_genes, kind="float"):

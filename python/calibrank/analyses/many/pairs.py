@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
 MAX_PAIRS = 100_000_000
 N_SHOWN = 10
 FALSE_DISCOVERY_RATE = 0.05
-# About a tenth of a second of work, counted in scores. Between pieces, progress is shown and Ctrl-C is heard.
-_WORK_PER_PIECE = 100_000_000
+# Between pieces, progress is shown and Ctrl-C is heard. The first is sized by its work, counted in scores.
+_SECONDS_PER_PIECE, _WORK_PER_PIECE, _PAIRS_OF_A_FIRST_PIECE = 0.2, 50_000_000, 80_000
 
 
 @dataclass
@@ -58,6 +59,18 @@ class Pairs:
             [self.joined()[:, places]] if places else [],
             [self.intervals[at] for at in places],
         )
+
+
+def _pieces(n_rankings: int, size: int) -> Iterator[range]:
+    """Runs of rankings, sized by how long the last took: a far tail costs a hundred times what another p-value does."""
+    start, threads = 0, _core.thread_count()
+    for percent in show_progress(range(1, 101), 100, "Rankings"):
+        while 100 * start < percent * n_rankings:
+            # Whole groups of sixteen for each thread keep the kernel's lanes full.
+            size = size - size % (16 * threads) or max(size, threads)
+            started, piece = time.monotonic(), range(start, min(start + size, n_rankings))
+            yield piece
+            start, size = piece.stop, int(size * min(_SECONDS_PER_PIECE / (time.monotonic() - started + 1e-6), 8))
 
 
 def strongest(p_value: NDArray[np.float64], auc: NDArray[np.float64], allowed: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -123,14 +136,11 @@ class PairJob:
         n_rankings, n_figures = len(rankings.names), len(self.figure_names)
         self.check_limit(n_rankings)
         work = rankings.core.n_scores // max(n_rankings, 1) + self.work_per_ranking
-        size, full_lanes = max(_WORK_PER_PIECE // work, _core.thread_count()), 16 * _core.thread_count()
-        size -= size % full_lanes if size > full_lanes else 0
-        pairs, starts = Pairs(list(rankings.names), list(rankings.higher_is_better), [], []), range(0, n_rankings, size)
-        for start in show_progress(starts, len(starts), "Rankings"):
-            stop = min(start + starts.step, n_rankings)
-            pairs.figures.append(
-                rankings.core.validate(self._criteria, start, stop).reshape(n_figures, stop - start, -1)
-            )
+        first = min(_WORK_PER_PIECE // work, _PAIRS_OF_A_FIRST_PIECE // self.n_sets)
+        pairs = Pairs(list(rankings.names), list(rankings.higher_is_better), [], [])
+        for piece in _pieces(n_rankings, first):
+            figures = rankings.core.validate(self._criteria, piece.start, piece.stop)
+            pairs.figures.append(figures.reshape(n_figures, len(piece), -1))
         pairs.intervals = [{}] * n_rankings
         if self.with_intervals and n_rankings:
             self._add_intervals(rankings, pairs)

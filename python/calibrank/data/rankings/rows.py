@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Fewer entries than these are not worth a pass: in a batch, which may be the whole table, and once merged.
 _FEW_IN_A_BATCH, _FEW_MERGED = 1 << 17, 1 << 12
+# Up to this many scores, entries wait until they have grown eightfold, since such a pass is the quicker kind.
+_SCORES_THAT_MAY_WAIT = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ class Gathered:
     def merge(self, other: Gathered) -> Gathered:
         size, size_when_shrunk = self.size + other.size, max(self.size_when_shrunk, other.size_when_shrunk)
         both = Gathered(self.parts + other.parts, self.shrink, size, size_when_shrunk)
-        return both.shrunk() if size >= 2 * size_when_shrunk else both
+        may_wait = size * len(self.parts[0].columns) <= _SCORES_THAT_MAY_WAIT
+        return both.shrunk() if size >= (8 if may_wait else 2) * size_when_shrunk else both
 
     def shrunk(self) -> Gathered:
         return Gathered.of(self.shrink(self.entries()), self.shrink)
