@@ -136,6 +136,16 @@ def test_many_rows_of_few_genes_in_every_layout(convert):
     assert (result.n_ranked, result.n_unscored) == (len(best), frame.score.isna().sum())
 
 
+@pytest.mark.usefixtures("condense_early")
+@pytest.mark.parametrize("rule", ["best", "mean"])
+@pytest.mark.parametrize("unused", [[], ["g0", "unused"]])
+def test_a_category_that_no_row_has_is_no_gene(rule, unused):
+    frame = table(3000, 60).dropna(subset="gene")
+    coded = frame.assign(gene=pd.Categorical(frame.gene, [*unused, *frame.gene.unique()]))
+    assert_genes(open_source(coded), frame, rule, Direction())
+    assert cr.validate_ranking(coded, positive=["g0"], duplicates=rule).positive.genes[0].matched_as == "G0"
+
+
 def summary(source, **options):
     result = cr.validate_ranking(source, positive=CONTROLS, negative=["G1", "g2"], **options).to_dict()
     return {key: value for key, value in result.items() if key != "provenance"}

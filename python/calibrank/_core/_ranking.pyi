@@ -149,8 +149,8 @@ class Rankings:
     @property
     def n_scores(self) -> int: ...
     def ranks(self, ranking: int) -> ControlRanks: ...
-    def validate(self, criteria: PairCriteria, start: int, stop: int) -> _Floats:
-        """`PAIR_FIGURES`, the recalls and any `SCREEN_FIGURES`, laid out by figure, ranking and set."""
+    def validate(self, criteria: PairCriteria, start: int, stop: int, out: _Floats) -> None:
+        """Fills `out[:, start:stop]` by figure, ranking and set: `PAIR_FIGURES`, the recalls, any `SCREEN_FIGURES`."""
 
 def percent_rank(scores: Numbers, ties: str) -> _Floats: ...
 def recall_at_k(y: Numbers, scores: Numbers, cutoffs: _Cutoffs) -> tuple[list[float], int]:

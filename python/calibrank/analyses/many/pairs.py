@@ -137,11 +137,10 @@ class PairJob:
         self.check_limit(n_rankings)
         work = rankings.core.n_scores // max(n_rankings, 1) + self.work_per_ranking
         first = min(_WORK_PER_PIECE // work, _PAIRS_OF_A_FIRST_PIECE // self.n_sets)
-        pairs = Pairs(list(rankings.names), list(rankings.higher_is_better), [], [])
+        figures = np.empty((n_figures, n_rankings, self.n_sets))
         for piece in _pieces(n_rankings, first):
-            figures = rankings.core.validate(self._criteria, piece.start, piece.stop)
-            pairs.figures.append(figures.reshape(n_figures, len(piece), -1))
-        pairs.intervals = [{}] * n_rankings
+            rankings.core.validate(self._criteria, piece.start, piece.stop, figures)
+        pairs = Pairs(list(rankings.names), list(rankings.higher_is_better), [figures], [{}] * n_rankings)
         if self.with_intervals and n_rankings:
             self._add_intervals(rankings, pairs)
         return pairs

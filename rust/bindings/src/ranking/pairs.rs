@@ -3,7 +3,7 @@
 use calibrank_core::grouped::Grouping;
 use calibrank_core::memory;
 use calibrank_core::ranking::{self, LongTable, Screen, ScreenCriteria};
-use numpy::PyReadonlyArray1;
+use numpy::{PyReadonlyArray1, PyReadwriteArray3};
 use pyo3::prelude::*;
 
 use super::controls::ControlRanks;
@@ -55,15 +55,16 @@ impl Rankings {
         run(py, || ranking::ControlRanks::of(&self.0.reader().read(ranking)?)).map(ControlRanks)
     }
 
-    fn validate<'py>(
+    fn validate(
         &self,
-        py: Python<'py>,
+        py: Python,
         criteria: &PairCriteria,
         start: usize,
         stop: usize,
-    ) -> PyResult<Array<'py, f64>> {
-        let len = criteria.0.n_figures() * (stop - start) * criteria.0.n_sets();
-        Ok(fill(py, len, |out| criteria.0.validate(&self.0, start..stop, out))?.0)
+        mut out: PyReadwriteArray3<f64>,
+    ) -> PyResult<()> {
+        let out = out.as_slice_mut()?;
+        run(py, || criteria.0.validate(&self.0, start..stop, out))
     }
 }
 

@@ -59,6 +59,15 @@ impl PartialScores {
         })
     }
 
+    pub(super) fn take(&self, entries: &[u32]) -> Result<Self> {
+        let take = |column: &Option<Numbers>| column.as_ref().map(|column| column.take(entries)).transpose();
+        Ok(Self {
+            scores: self.scores.take(entries)?,
+            n_rows: take(&self.n_rows)?,
+            remainders: take(&self.remainders)?,
+        })
+    }
+
     /// An entry for each gene, missing where all its rows are. `row_of` tells an error where an entry is in `ids`.
     pub fn collapse(
         &self,

@@ -34,10 +34,6 @@ impl PairCriteria {
         self.offsets.len() - 1
     }
 
-    pub fn n_figures(&self) -> usize {
-        Self::FIGURES.len() + self.cutoffs.len() + self.screen.as_ref().map_or(0, |_| Screen::FIGURES.len())
-    }
-
     pub fn set(&self, set: usize) -> &[u32] {
         &self.members[self.offsets[set]..self.offsets[set + 1]]
     }
@@ -64,16 +60,16 @@ impl PairCriteria {
         }))
     }
 
-    /// Fills `out`, which is laid out by figure, then ranking, then set.
+    /// Fills the part of the `chosen` rankings in `out`, which is laid out by figure, then ranking, then set.
     pub fn validate(&self, rankings: &Rankings, chosen: Range<usize>, out: &mut [f64]) -> Result<()> {
-        if out.is_empty() {
+        if out.is_empty() || chosen.is_empty() {
             return Ok(());
         }
         let (n_sets, synonyms) = (self.n_sets(), self.possible_synonyms(rankings));
         // Fewer rankings go together if a thread would otherwise be left without work.
         let run = chosen.len().div_ceil(parallel::threads()).min(rankings.run_length().unwrap_or(LANES));
-        let mut figures: Vec<_> =
-            out.chunks_mut(chosen.len() * n_sets).map(|all| all.chunks_mut(run * n_sets)).collect();
+        let (part, figures) = (chosen.start * n_sets..chosen.end * n_sets, out.chunks_mut(rankings.len() * n_sets));
+        let mut figures: Vec<_> = figures.map(|all| all[part.clone()].chunks_mut(run * n_sets)).collect();
         let work = chosen.len() * (rankings.n_scores() / rankings.len() + self.members.len() + 100);
         let jobs = parallel::cut(chosen, run)
             .map(|run| (run, figures.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>()));
