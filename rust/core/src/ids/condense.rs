@@ -112,7 +112,7 @@ impl GeneRows {
 
     fn by_groups(&self, marks_are_missing: bool) -> Result<Option<Self>> {
         let hash = |rows, block: &mut _, hashes: &mut [i64], (): &mut ()| {
-            hash_block(&self.ids, rows, block, hashes, |_, _| {})
+            hash_block(&self.ids, rows, block, hashes, |_, _| {});
         };
         let Some(groups) = find_groups(&self.ids, marks_are_missing, hash)?.0 else { return Ok(None) };
         let collapsed =

@@ -15,7 +15,7 @@ pub(super) struct Link {
 
 /// The controls that each candidate id could be.
 pub struct Links {
-    pub(super) links: Vec<Link>,
+    pub(super) all: Vec<Link>,
     /// Where each candidate's links start, and then their number.
     pub(super) starts: Vec<usize>,
     pub(super) n_controls: usize,
@@ -23,7 +23,7 @@ pub struct Links {
 
 impl Links {
     fn of(&self, candidate: usize) -> &[Link] {
-        &self.links[self.starts[candidate]..self.starts[candidate + 1]]
+        &self.all[self.starts[candidate]..self.starts[candidate + 1]]
     }
 
     /// The gene that each control matches, or [`NO_ID`], given the candidates of a ranking, each with its gene.

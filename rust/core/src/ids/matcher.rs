@@ -145,7 +145,7 @@ impl Matcher {
             }
         });
         starts.push(links.len());
-        Links { links, starts, n_controls }
+        Links { all: links, starts, n_controls }
     }
 
     /// For each control, the candidate that it matches, or [`NO_ID`]. Of those with the very same id, the first is taken.

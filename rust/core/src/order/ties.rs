@@ -40,7 +40,8 @@ pub fn common_keys(scores: &Numbers, part: bool) -> Vec<(i64, f64)> {
 
 /// Whether the keys hash so evenly that no block can be large, which is quicker to see than which keys are equal.
 fn is_spread(scores: &Numbers) -> bool {
-    let (mut counts, mut cells, mut block, mut n_ranked) = ([0u32; CELLS], [0; BLOCK], KeyBlock::default(), 0);
+    let (mut counts, mut cells, mut block, mut n_ranked) = (vec![0u32; CELLS], [0; BLOCK], KeyBlock::default(), 0);
+    let counts = &mut counts[..CELLS];
     for rows in blocks(0..scores.len()) {
         scores.keys(rows, &mut block);
         let keys = block.compact();
