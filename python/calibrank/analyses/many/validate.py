@@ -114,7 +114,7 @@ def _open(
     if options.by is None:
         return WideInput.open(source, gene, wanted), ranking.sets
     by = source.find(options.by)
-    return LongInput(source, gene, score_column(source, options.score, [gene, by]), by), ranking.sets
+    return LongInput(source, gene, score_column(source, wanted[0] if wanted else None, [gene, by]), by), ranking.sets
 
 
 def _file_labels(inputs: Sequence[Input]) -> list[str]:
