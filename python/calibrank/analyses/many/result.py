@@ -59,7 +59,7 @@ class ManyValidation(Result):
     @cached_property
     def separation(self) -> NDArray[np.float64]:
         """With negatives: each pair's NNMD in the good direction."""
-        return np.where(self._higher_is_better[:, None], 1, -1) * self._figures["nnmd"]
+        return np.where(self._higher_is_better[:, None], self._figures["nnmd"], -self._figures["nnmd"])
 
     @cached_property
     def worst_first(self) -> NDArray[np.intp]:

@@ -149,7 +149,7 @@ def _merge(most_genes: int, may_give_up: bool, first: _Gathering, second: _Gathe
 
 def gather_genes(source: Source, reader: TableReader, most_genes: int) -> GeneTable | None:
     """One pass over the batches. None if that would take more entries than `most_genes`."""
-    whole = source.reduce(reader.roles, reader.gather, partial(_merge, most_genes, True))
+    whole: _Gathering = source.reduce(reader.roles, reader.gather, partial(_merge, most_genes, True))
     return whole.gathered and whole.table(reader)
 
 
@@ -198,4 +198,5 @@ def read_genes(
         columns = source.collect({**by_row, **reader.roles})
         entries = reader.entries(columns)
         return GeneTable(reader, entries, len(entries.ids), columns)
-    return source.reduce(reader.roles, reader.gather, partial(_merge, sources.LOAD_LIMIT_ROWS, False)).table(reader)
+    whole: _Gathering = source.reduce(reader.roles, reader.gather, partial(_merge, sources.LOAD_LIMIT_ROWS, False))
+    return whole.table(reader)
