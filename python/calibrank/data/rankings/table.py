@@ -150,7 +150,7 @@ def _merge(most_genes: int, may_give_up: bool, first: _Gathering, second: _Gathe
 def gather_genes(source: Source, reader: TableReader, most_genes: int) -> GeneTable | None:
     """One pass over the batches. None if that would take more entries than `most_genes`."""
     whole: _Gathering = source.reduce(reader.roles, reader.gather, partial(_merge, most_genes, True))
-    return whole.gathered and whole.table(reader)
+    return None if whole.gathered is None else whole.table(reader)
 
 
 def read_groups(source: Source, by: str, readers: Mapping[str, TableReader]) -> Iterator[tuple[str, GeneTable]]:
