@@ -74,7 +74,7 @@ def layouts() -> None:
 
 def bootstrap() -> None:
     race_heading("1,000 resamples")
-    for n, prevalence in [(20_000, 0.2), (20_000, 0.5), (2000, 0.2), (200_000, 0.02)]:
+    for n, prevalence in [(20_000, 0.2), (20_000, 0.5), (2000, 0.2), (100_000, 0.02)]:
         _resample(*synthetic.risks(n, prevalence), f"`bootstrap_metrics`, {n:,} rows, {prevalence:.0%} events")
 
 

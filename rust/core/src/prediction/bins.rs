@@ -51,13 +51,13 @@ fn sum_terms<const N: usize>(
     let parts = parallel::map(parallel::spans(len, n_bins * COPIES), len, |span| {
         let (mut sums, mut squared_error) = (memory::filled([[0.0; N]; COPIES], n_bins + 1), 0.0);
         let (mut block, mut of_rows, mut errors) = (Block::default(), [[0.0; N]; BLOCK], [0.0; BLOCK]);
-        let mut in_one_bin = [0.0; 4];
+        let (mut in_one_bin, mut complete) = ([0.0; 4], true);
         block.weights.fill(1.0);
         for rows in blocks(span) {
             let len = rows.len();
             if edges == [0.0, 1.0]
                 && len == BLOCK
-                && let Some(added) = add_block(sample, rows.clone(), &mut block, &mut OneBin)?
+                && let Some(added) = add_block(sample, rows.clone(), &mut block, &mut complete, &mut OneBin)?
             {
                 let [events, risk, error] = added.sums;
                 in_one_bin = plus(in_one_bin, [added.rows as f64, added.weight, events, risk]);

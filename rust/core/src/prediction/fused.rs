@@ -26,6 +26,9 @@ pub(super) struct Group<S: Simd> {
 pub(super) trait Adder<const N: usize> {
     /// Takes the group at this place in its block, and returns any terms that are to be summed over the block.
     fn add<S: Simd>(&mut self, at: usize, group: Group<S>) -> [f64x8<S>; N];
+
+    /// Drops what it took of the last block.
+    fn forget(&mut self) {}
 }
 
 pub(super) struct Added<const N: usize> {
@@ -35,12 +38,13 @@ pub(super) struct Added<const N: usize> {
     pub(super) weight: f64,
 }
 
-/// Gives `adder` a whole block. `None` if a value is wrong, and then what it was given means nothing: a
-/// [`Binner`](super::binner::Binner) will say what is wrong, or read a risk of -0.
+/// Gives `adder` a whole block. `None` if a value is wrong: a [`Binner`](super::binner::Binner) will then say what is
+/// wrong, or read a risk of -0. `complete` says that no row has lacked a value so far, which allows a shorter loop.
 pub(super) fn add_block<const N: usize>(
     sample: &Sample,
     rows: Range<usize>,
     spare: &mut Block,
+    complete: &mut bool,
     adder: &mut impl Adder<N>,
 ) -> Result<Option<Added<N>>> {
     let ahead = [&sample.scores, &sample.outcomes, sample.weights.as_ref().unwrap_or(&sample.scores)]
@@ -58,7 +62,14 @@ pub(super) fn add_block<const N: usize>(
         vectorized!(wide.iter_mut().zip(codes).for_each(|(wide, &code)| *wide = code.into()));
         (bytemuck::cast_slice(wide), label::MISSING)
     };
-    Ok(vectorized!(simd => scan(simd, adder, [risks, outcomes, bytemuck::cast_slice(weights)], highest, ahead)))
+    let columns = [risks, outcomes, bytemuck::cast_slice(weights)];
+    if *complete && sample.weights.is_none() {
+        if let Some(added) = vectorized!(simd => scan::<_, N, true>(simd, adder, columns, label::POSITIVE, ahead)) {
+            return Ok(Some(added));
+        }
+        *complete = false;
+    }
+    Ok(vectorized!(simd => scan::<_, N, false>(simd, adder, columns, highest, ahead)))
 }
 
 /// Where a later block of a column is stored. It is asked for a little at a time, so that memory and sums overlap.
@@ -81,8 +92,9 @@ impl Ahead {
 }
 
 /// The columns are the bytes of the risks, the outcomes and the weights. No outcome may be above `highest`.
+/// If `PLAIN`, the weights are 1 and a missing risk counts as wrong.
 #[inline(always)]
-fn scan<S: Simd, const N: usize>(
+fn scan<S: Simd, const N: usize, const PLAIN: bool>(
     simd: S,
     adder: &mut impl Adder<N>,
     columns: [&[[u8; 8]]; 3],
@@ -98,27 +110,33 @@ fn scan<S: Simd, const N: usize>(
         // Risks are often one column of two.
         ahead[0].fetch(at * LANES + LANES / 2);
         ahead[1].fetch(at * LANES);
-        ahead[2].fetch(at * LANES);
         let risks = f64x8::simd_from(simd, bytemuck::cast::<_, [f64; LANES]>(risks[at]));
         let outcomes = u64x8::simd_from(simd, bytemuck::cast::<_, [u64; LANES]>(outcomes[at]));
-        let weights = f64x8::simd_from(simd, bytemuck::cast::<_, [f64; LANES]>(weights[at]));
-        let lacks = risks.is_nan() | outcomes.simd_eq(u64::from(label::MISSING));
-        let risks = risks.is_nan().select(zero, risks);
+        let mut group = Group { risks, outcomes: outcomes.simd_eq(1).select(one, zero), weights: one };
+        if !PLAIN {
+            ahead[2].fetch(at * LANES);
+            let weights = f64x8::simd_from(simd, bytemuck::cast::<_, [f64; LANES]>(weights[at]));
+            let lacks = risks.is_nan() | outcomes.simd_eq(u64::from(label::MISSING));
+            (group.risks, group.weights) = (risks.is_nan().select(zero, risks), lacks.select(zero, weights));
+            (rows, weight) = (rows + lacks.select(zero, one), weight + group.weights);
+        }
         // Between 0 and 1 the bits of floats are in order, so for any other value a top bit is set here.
-        wrong |= risks.to_bits() | (most_risk - risks.to_bits()) | outcomes | (most_outcome - outcomes);
-        let outcomes = outcomes.simd_eq(u64::from(label::POSITIVE)).select(one, zero);
-        let group = Group { risks, outcomes, weights: lacks.select(zero, weights) };
-        (rows, weight) = (rows + lacks.select(zero, one), weight + group.weights);
+        wrong |= group.risks.to_bits() | (most_risk - group.risks.to_bits()) | outcomes | (most_outcome - outcomes);
         let terms = adder.add(at, group);
         for (sum, term) in sums.iter_mut().zip(terms) {
             *sum += term;
         }
     }
-    let mut added = Added { sums: [0.0; N], rows: total(rows) as usize, weight: total(weight) };
+    if wrong.to_array().iter().fold(0, |all, lane| all | lane) >> 63 != 0 {
+        adder.forget();
+        return None;
+    }
+    let (rows, weight) = if PLAIN { (BLOCK, BLOCK as f64) } else { (total(rows) as usize, total(weight)) };
+    let mut added = Added { sums: [0.0; N], rows, weight };
     for (sum, lanes) in added.sums.iter_mut().zip(sums) {
         *sum = total(lanes);
     }
-    (wrong.to_array().iter().fold(0, |all, lane| all | lane) >> 63 == 0).then_some(added)
+    Some(added)
 }
 
 /// In one order at every SIMD level.

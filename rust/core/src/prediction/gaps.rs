@@ -28,13 +28,13 @@ pub fn bin_gaps(sample: &Sample, edges: &[f64]) -> Result<BinGaps> {
     let parts = parallel::map(parallel::spans(len, n_bins), len, |span| {
         let (mut gaps, mut block, mut lacking, mut weight) = (vec![0.0; n_bins + 1], Block::default(), 0, 0.0);
         let mut pipeline = binner.even().filter(|_| n_bins <= FEW_BINS).map(Pipeline::new);
+        let mut complete = true;
         for rows in blocks(span.clone()) {
-            if let Some(pipeline) = pipeline.as_mut().filter(|_| rows.len() == BLOCK) {
-                if let Some(added) = add_block(sample, rows.clone(), &mut block, pipeline)? {
-                    (lacking, weight) = (lacking + BLOCK - added.rows, weight + added.weight);
-                    continue;
-                }
-                pipeline.waiting.fill(Default::default());
+            if let Some(pipeline) = pipeline.as_mut().filter(|_| rows.len() == BLOCK)
+                && let Some(added) = add_block(sample, rows.clone(), &mut block, &mut complete, pipeline)?
+            {
+                (lacking, weight) = (lacking + BLOCK - added.rows, weight + added.weight);
+                continue;
             }
             lacking += binner.read(rows.clone(), &mut block)?;
             for row in 0..rows.len() {
@@ -94,5 +94,9 @@ impl Adder<0> for Pipeline {
         self.add_waiting(at);
         self.waiting[at] = (self.bins.last_edges(risks).to_array(), (weights * (outcomes - risks)).to_array());
         []
+    }
+
+    fn forget(&mut self) {
+        self.waiting.fill(Default::default());
     }
 }

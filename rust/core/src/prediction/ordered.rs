@@ -5,7 +5,7 @@ use super::{Discrimination, Sample};
 use crate::Result;
 use crate::column::{BLOCK, KeyBlock, blocks, label};
 use crate::memory::{self, Grow};
-use crate::order::{Step, Walk};
+use crate::order::{Classes, Step, Walk};
 use crate::scratch::reuse;
 use crate::simd::unrolled;
 
@@ -104,11 +104,14 @@ impl Ordered {
     #[inline(always)]
     fn walk<W: Multiply>(&self, before: impl Fn(usize) -> W, steps: &mut Vec<Step<W>>) -> Replicate {
         let (steps, mut seen) = (reuse(steps, self.step_ends.len()), W::default());
+        let mut total = Classes::default();
         for (step, ends) in steps.iter_mut().zip(&self.step_ends) {
             let (gap, tied, positives) = (before(ends[0] as usize), before(ends[1] as usize), before(ends[2] as usize));
             (*step, seen) = (Step { gap: gap - seen, tied: tied - gap, positives: positives - tied }, positives);
+            total.positives += step.positives;
+            total.negatives += step.gap + step.tied;
         }
-        let sums = Discrimination::of::<false>(Walk::whole(steps));
+        let sums = Discrimination::of::<false>(Walk { steps, below: Classes::default(), total });
         Replicate { auc: sums.auc(), average_precision: sums.average_precision(), weight: seen.float() }
     }
 }

@@ -17,7 +17,7 @@ use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, Scratch, parallel};
 
 /// Up to this many positives, the cells of them all stay in cache.
-const FEW_POSITIVES: usize = 100_000;
+const FEW_POSITIVES: usize = 60_000;
 const ROWS_PER_BUCKET: usize = 48_000;
 
 pub(super) struct Placed<W: Counted> {
