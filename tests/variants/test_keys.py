@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from calibrank import _core
 from calibrank.base.errors import InputError
@@ -157,3 +158,26 @@ def test_the_sieve_drops_just_the_whole_rows_of_other_variants(seed):
     assert set(sifted.near_misses[0].other_alleles) == set(dropped.other_alleles)
     assert set(sifted.near_misses[0].other_bases) == set(dropped.other_bases)
     assert index.sift(np.frombuffer(f'{text}"'.encode(), np.uint8), [[0, 1, 2, 3]], ord(separator), 6) is None
+
+
+@pytest.mark.parametrize("kind", ["string", "string_view", "dictionary"])
+def test_every_layout_of_a_column_gives_the_same_keys(kind):
+    random = np.random.default_rng(1)
+    alleles = [None, " A ", "ACGT" * 5, *("".join(random.choice(list("ACGT"), n)) for n in random.integers(1, 18, 40))]
+    columns = [
+        [values[at] for at in random.integers(len(values), size=3000)]
+        for values in (["1", "chrX", None], ["7", "123456789", None], alleles, alleles)
+    ]
+    expected = [
+        naive_key(c, int(p), r.strip(), a.strip()) if c and p and r and a else None
+        for c, p, r, a in zip(*columns, strict=True)
+    ]
+
+    def chunk(cells):
+        return pa.array(cells).dictionary_encode() if kind == "dictionary" else pa.array(cells, getattr(pa, kind)())
+
+    chunked = [
+        as_texts(pa.chunked_array([chunk(cells[:cut]), chunk(cells[cut:])]), "ids")
+        for cells, cut in zip(columns, [100, 512, 700, 2900], strict=True)
+    ]
+    assert variant_keys(chunked).to_list() == expected

@@ -2,6 +2,7 @@
 
 use crate::column::Texts;
 use crate::parallel;
+use crate::text::MISSING_MARKS;
 
 /// Which of a variant's scores is its best.
 #[derive(Clone, Copy)]
@@ -57,6 +58,5 @@ impl Best {
 }
 
 pub(super) fn is_missing(cell: &[u8]) -> bool {
-    let marks = ["", ".", "-", "NA", "N/A", "#N/A", "#NA", "<NA>", "NaN", "null", "None"];
-    marks.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
+    MISSING_MARKS.iter().any(|mark| cell == mark.as_bytes())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cells::is_missing;
 use super::key::{Key, NO_KEY, Variant, parse_position};
-use crate::column::{Texts, decode};
+use crate::column::{BLOCK, Text, Texts, WordBlock, blocks, decode};
 use crate::memory::{self, Grow};
 use crate::{Error, Result, parallel};
 
@@ -50,16 +50,20 @@ impl KeyColumns<Texts> {
         match self {
             Self::One(column) => column.for_each(rows, |text| visit(Variant::of_text(text.bytes()))),
             Self::Four(columns) => {
-                let mut spares: [Vec<u8>; 4] = Default::default();
-                for row in rows {
-                    let [a, b, c, d] = &mut spares;
-                    let cell = |at: usize, spare| columns[at].get(row, spare).bytes();
-                    let cells = [cell(0, a), cell(1, b), cell(2, c), cell(3, d)];
-                    let variant = Variant::of_cells(cells);
-                    if variant.is_none() && parse_position(cells[1]).is_none() && !is_missing(cells[1]) {
-                        return Err(no_position(&columns[1], cells));
+                let (mut words, mut short) = (WordBlock::default(), vec![ShortCells::EMPTY; 4]);
+                for rows in blocks(rows) {
+                    short
+                        .iter_mut()
+                        .zip(columns)
+                        .for_each(|(cells, column)| cells.read(column, rows.clone(), &mut words));
+                    let mut spares: [Vec<u8>; 4] = Default::default();
+                    for (at, row) in rows.enumerate() {
+                        let cells = [short[0].get(at), short[1].get(at), short[2].get(at), short[3].get(at)];
+                        match Variant::of_cells(cells) {
+                            Some(variant) => visit(Some(variant)),
+                            None => visit(variant_of_row(columns, row, &mut spares)?),
+                        }
                     }
-                    visit(variant);
                 }
             }
         }
@@ -93,6 +97,63 @@ impl KeyColumns<Texts> {
         let parts: Result<Vec<_>> = parallel::map(parallel::spans(n, 0), 4 * n, spell).into_iter().collect();
         Ok(Cells::joined(&parts?.iter().collect::<Vec<_>>()))
     }
+}
+
+/// A block of one column, read at once. The cells are not trimmed, and one that is too long to be held is empty.
+#[derive(Clone)]
+struct ShortCells([([u8; 16], usize); BLOCK]);
+
+impl ShortCells {
+    const EMPTY: Self = Self([([0; 16], 0); BLOCK]);
+
+    fn read(&mut self, column: &Texts, rows: Range<usize>, words: &mut WordBlock) {
+        let held =
+            |words: [u64; 2], len: usize| (bytemuck::cast(words.map(u64::to_le)), if len <= 16 { len } else { 0 });
+        for stretch in column.stretches(rows.clone()) {
+            let cells = &mut self.0[stretch.rows.start - rows.start..stretch.rows.end - rows.start];
+            let Some(dictionary) = stretch.dictionary() else {
+                column.words(stretch.rows, words);
+                for (at, cell) in cells.iter_mut().enumerate() {
+                    *cell = held([words.words[0][at], words.words[1][at]], words.lens[at] as usize);
+                }
+                continue;
+            };
+            let (entries, mut spare) = (&mut [0; BLOCK][..cells.len()], Vec::new());
+            stretch.entries(entries);
+            // A block has few chromosomes and alleles.
+            let mut recent = [(dictionary.len() as u32, held([0; 2], 0)); 16];
+            for (cell, &entry) in cells.iter_mut().zip(&*entries) {
+                let known = &mut recent[entry as usize % 16];
+                if known.0 != entry {
+                    let is_there = (entry as usize) < dictionary.len();
+                    let text = if is_there { dictionary.get(entry as usize, &mut spare) } else { Text::default() };
+                    *known = (entry, held([text.word(0), text.word(1)], text.bytes().len()));
+                }
+                *cell = known.1;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn get(&self, at: usize) -> &[u8] {
+        &self.0[at].0[..self.0[at].1]
+    }
+}
+
+/// For the rows that [`ShortCells`] cannot serve.
+#[inline(never)]
+fn variant_of_row<'a>(
+    columns: &'a [Texts; 4],
+    row: usize,
+    spares: &'a mut [Vec<u8>; 4],
+) -> Result<Option<Variant<'a>>> {
+    let [a, b, c, d] = spares;
+    let cell = |at: usize, spare| columns[at].get(row, spare).bytes();
+    let cells = [cell(0, a), cell(1, b), cell(2, c), cell(3, d)];
+    if parse_position(cells[1]).is_none() && !is_missing(cells[1]) {
+        return Err(no_position(&columns[1], cells));
+    }
+    Ok(Variant::of_cells(cells))
 }
 
 #[cold]

@@ -73,7 +73,7 @@ impl Index {
         // A truth is nearly always sorted by position within each chromosome, which a merge sort makes use of. Its
         // working space is tried first, since it would abort if there were none.
         drop(memory::with_capacity::<(Key, u32)>(keys.len()));
-        order.sort_by(|a, b| a.0.cmp(&b.0));
+        order.sort_by_key(|entry| entry.0);
         let mut distinct = memory::with_capacity(keys.len());
         for (key, row) in order {
             if key != NO_KEY && distinct.last() != Some(&key) {

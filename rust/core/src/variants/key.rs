@@ -111,7 +111,7 @@ fn word(start: u64, letters: &[u8]) -> u64 {
 fn chromosome_name(cell: &[u8]) -> Option<&[u8]> {
     let name = match cell {
         [b'c' | b'C', b'h' | b'H', b'r' | b'R', name @ ..] => name,
-        name => name,
+        _ => cell,
     };
     match name {
         [] | [b'.' | b'#', ..] | b"NA" => None,
@@ -138,7 +138,6 @@ fn float_position(cell: &[u8]) -> Option<u64> {
 }
 
 #[inline(always)]
-#[expect(clippy::trivially_copy_pass_by_ref, reason = "it is given to iterators over bytes")]
 pub(super) fn is_base(byte: &u8) -> bool {
     static IS_BASE: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
