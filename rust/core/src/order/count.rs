@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::Ladder;
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
+use crate::memory;
 use crate::parallel;
 use crate::simd::{keep, vectorized};
 
@@ -51,7 +52,7 @@ pub(crate) struct Histogram {
 impl Histogram {
     pub(crate) fn new(slots: usize) -> Self {
         let lanes = if slots <= 1 << 12 { 4 } else { 1 };
-        Self { counts: vec![0; slots * lanes], lanes }
+        Self { counts: memory::zeroed(slots * lanes), lanes }
     }
 
     #[inline]
@@ -86,7 +87,7 @@ impl Histogram {
 
 /// The sorted distinct keys, and where each key is among them.
 pub fn rungs_of(keys: &[i64]) -> (Vec<i64>, Vec<u32>) {
-    let (mut rungs, mut places) = (keys.to_vec(), vec![0; keys.len()]);
+    let (mut rungs, mut places) = (memory::copied(keys), memory::zeroed(keys.len()));
     rungs.sort_unstable();
     rungs.dedup();
     Ladder::new(&rungs, 0).slots(keys, &mut places);
@@ -125,7 +126,7 @@ pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
         }
         histogram
     });
-    let mut counts = vec![0; n_slots];
+    let mut counts = memory::zeroed::<u64>(n_slots);
     for part in parts {
         counts.iter_mut().zip(part.totals()).for_each(|(count, more)| *count += u64::from(more));
     }
@@ -154,5 +155,5 @@ pub fn standings_of_slots(counts: &[u64]) -> (Vec<Standing>, u64) {
         seen += below + tied;
         Standing { worse: seen - tied, tied }
     });
-    (standings.collect(), seen + counts[counts.len() - 2])
+    (memory::collected(standings), seen + counts[counts.len() - 2])
 }

@@ -4,6 +4,7 @@
 
 use super::cells::Cells;
 use crate::column::BLOCK;
+use crate::memory;
 use crate::simd::vectorized;
 
 pub(super) struct Grid {
@@ -22,7 +23,7 @@ impl Grid {
             _ => 2,
         };
         let cells = Cells::new(rungs, cells_per_rung);
-        let mut entries = vec![0; cells.last + 1];
+        let mut entries = memory::zeroed::<u32>(cells.last + 1);
         for rungs in rungs.chunks(BLOCK) {
             cells.visit(rungs, &mut [(); BLOCK], |cell, ()| entries[cell as usize] += 1);
         }

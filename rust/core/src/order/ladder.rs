@@ -7,6 +7,7 @@ use super::grid::Grid;
 use super::prefixes::Prefixes;
 use super::tree::Tree;
 use crate::column::{BLOCK, KeyBlock};
+use crate::memory;
 use crate::simd::{self, Level, vectorized};
 
 /// Rungs compared at once when a guess leaves several in question. More than that are a crowd.
@@ -49,7 +50,11 @@ impl Ladder {
         let guess = (rungs.len() >= 8 && n_keys > rungs.len() + 2048).then(|| best_guess(rungs, level));
         let guess = guess.filter(|(_, crowded)| 10 * crowded < rungs.len());
         let tree = guess.as_ref().is_none_or(|(_, crowded)| *crowded > 0).then(|| Tree::new(rungs, level));
-        let padded = if guess.is_some() { [rungs, &[i64::MAX; WINDOW + 1]].concat() } else { Vec::new() };
+        let padded = if guess.is_some() {
+            memory::collected(rungs.iter().copied().chain([i64::MAX; WINDOW + 1]))
+        } else {
+            Vec::new()
+        };
         let last_slot = 2 * rungs.len() as u32 - u32::from(rungs.last() == Some(&i64::MAX));
         Self { len: rungs.len(), last_slot, guess: guess.map(|(guess, _)| guess), tree, rungs: padded }
     }

@@ -7,6 +7,7 @@ use super::Ladder;
 use super::cells::Span;
 use super::count::Histogram;
 use super::whole::Line;
+use crate::memory::{self, Grow};
 use crate::scratch::reuse;
 use crate::simd::{unrolled, vectorized};
 
@@ -93,7 +94,7 @@ impl Ranker {
         };
         let by_slot: Vec<i64> = histogram.totals().into_iter().enumerate().map(of_slot).collect();
         let mut others: Vec<i64> =
-            keys.iter().zip(&*slots).filter(|(_, slot)| **slot % 2 == 0).map(|(&key, _)| key).collect();
+            memory::collected(keys.iter().zip(&*slots).filter(|(_, slot)| **slot % 2 == 0).map(|(&key, _)| key));
         if others.len() > keys.len() / 2 {
             return false;
         }
@@ -124,7 +125,7 @@ impl Ranker {
     pub(crate) fn distinct(&mut self, keys: &[i64]) -> (&[i64], &[u32]) {
         let mut packed = std::mem::take(&mut self.packed);
         packed.clear();
-        packed.extend_from_slice(keys);
+        packed.add_all(keys.iter().copied());
         self.rank(&mut packed, 0);
         let (sorted, counts) = (reuse(&mut self.by_cell, keys.len()), reuse(&mut self.cursors, keys.len()));
         counts.fill(0);
@@ -156,7 +157,7 @@ impl Ranker {
         for cursor in cursors.iter_mut() {
             let count = std::mem::replace(cursor, start);
             if count as usize > WINDOW + 1 {
-                self.crowded.push((start, count));
+                self.crowded.add((start, count));
             }
             start += count;
         }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Histogram;
 use crate::column::{BLOCK, blocks};
+use crate::memory::{self, Grow};
 use crate::scratch::reuse;
 use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, parallel};
@@ -59,7 +60,7 @@ impl<'a> Partition<'a> {
                 for cursor in &mut cursors {
                     (*cursor, end) = (end, end + *cursor);
                 }
-                let starts = cursors.iter().chain([&end]).map(|&start| start as u16).collect::<Vec<_>>();
+                let starts = memory::collected(cursors.iter().chain([&end]).map(|&start| start as u16));
                 scatter(values, buckets, &mut cursors, out);
                 if let Some(positions) = positions {
                     positions.copy_from_slice(buckets);
@@ -89,7 +90,7 @@ impl<'a> Partition<'a> {
         for (mut tile, starts) in self.data.chunks_mut(TILE).zip(starts) {
             for job in &mut jobs {
                 let (part, rest) = tile.split_at_mut((starts[job.range.end] - starts[job.range.start]) as usize);
-                job.parts.push(part);
+                job.parts.add(part);
                 tile = rest;
             }
         }
@@ -153,7 +154,10 @@ impl Buckets<'_> {
     /// A copy of a bucket's values, in row order.
     pub(crate) fn gather<'b>(&self, bucket: usize, buffer: &'b mut Vec<i64>) -> &'b mut [i64] {
         buffer.clear();
-        self.read(bucket, |run| buffer.extend_from_slice(run));
+        self.read(bucket, |run| {
+            buffer.make_room(run.len());
+            buffer.extend_from_slice(run);
+        });
         buffer
     }
 

@@ -9,6 +9,7 @@ use super::partition::Partition;
 use super::splitter::Splitter;
 use super::{Classes, Ladder, Step, Walk, count_slots};
 use crate::column::{BLOCK, KeyBlock, Numbers, label};
+use crate::memory::{self, Grow};
 use crate::simd::vectorized;
 use crate::{Result, Scratch};
 
@@ -45,7 +46,9 @@ pub fn walk_steps<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Wa
 /// The sorted distinct keys and how often each occurs.
 fn distinct(mut keys: Vec<i64>) -> (Vec<i64>, Vec<u64>) {
     keys.sort_unstable();
-    keys.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64)).unzip()
+    let counts = memory::collected(keys.chunk_by(|a, b| a == b).map(|run| run.len() as u64));
+    keys.dedup();
+    (keys, counts)
 }
 
 /// The steps, from [`count_slots`] over all labelled rows and the number of positives at each rung.
@@ -57,7 +60,7 @@ pub fn steps_of_slots(counts: &[u64], positives: &[u64]) -> Vec<Step> {
         positives,
         tied: if positives == 0 { 0 } else { at.saturating_sub(positives) },
     };
-    pairs.map(step).collect()
+    memory::collected(pairs.map(step))
 }
 
 /// For many positives: a partition into buckets by score and class, then a ladder of the positives in each.
@@ -111,7 +114,7 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
                         histogram.add(&slots[..keys.len()]);
                     });
                     let pairs = histogram.totals();
-                    steps.extend(pairs.as_chunks::<2>().0.iter().zip(counts.iter().chain([&0])).map(
+                    steps.add_all(pairs.as_chunks::<2>().0.iter().zip(counts.iter().chain([&0])).map(
                         |(&[gap, tied], &count)| Step { gap: gap.into(), positives: count.into(), tied: tied.into() },
                     ));
                 }

@@ -38,7 +38,7 @@ impl Tree {
         let lower_levels = bits.saturating_sub(top_bits).div_ceil(3);
         let nodes = |count: usize, rung_of: &dyn Fn(usize) -> usize| -> Vec<Node> {
             let entry = |index| rungs.get(rung_of(index)).copied().unwrap_or(i64::MAX);
-            (0..count).map(|node| Node(std::array::from_fn(|lane| entry(node * 8 + lane)))).collect()
+            crate::memory::collected((0..count).map(|node| Node(std::array::from_fn(|lane| entry(node * 8 + lane)))))
         };
         Self {
             level,
