@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 500
 """Rows shown of any table. The JSON has them all."""
+_ROLES = {"by": "groups", "match_on": "covariates"}
 _MOST_FILES = 6
 
 
@@ -103,7 +104,7 @@ def grid(columns: Sequence[str], items: Sequence[Any], row: Callable[[Any], Sequ
 
 def _read_line(provenance: Provenance) -> str:
     columns = [
-        f"{role.removesuffix('_column')} from {wording.listing([*map(repr, names)], 3)}"
+        f"{_ROLES.get(role, role.removesuffix('_column'))} from {wording.listing([*map(repr, names)], 3)}"
         for role, names in provenance.columns.items()
     ]
     notes = [f"In {file}: {'; '.join(phrases)}." for file, phrases in provenance.notes.items()]
