@@ -33,9 +33,9 @@ from .analyses.mechanism.pathways import pathway_attribution_consistency as path
 from .analyses.mechanism.pathways import pathway_report as pathway_report
 from .analyses.model.result import ModelValidation as ModelValidation
 from .analyses.model.validate import validate_model as validate_model
+from .analyses.ranking.compare import compare_rankings as compare_rankings
 from .analyses.ranking.result import RankingComparison as RankingComparison
 from .analyses.ranking.result import RankingValidation as RankingValidation
-from .analyses.ranking.compare import compare_rankings as compare_rankings
 from .analyses.ranking.validate import validate_ranking as validate_ranking
 from .analyses.sets.result import SetScores as SetScores
 from .analyses.sets.score import score_sets as score_sets

@@ -10,7 +10,6 @@ from calibrank import _core
 from calibrank.analyses.benchmark import figures
 from calibrank.analyses.benchmark.figures import Moments
 from calibrank.data.sample import Sample
-from calibrank.resampling.resampler import Resampler
 from calibrank.sources.columns import as_numbers
 from scipy import stats
 from sklearn.metrics import average_precision_score, ndcg_score, roc_auc_score
@@ -171,7 +170,7 @@ def test_each_replicate_is_the_benchmark_of_the_rows_drawn(weight):
         return np.array([*own, shared[0] - shared[1]])
 
     possible = {counts: figures_of(counts) for counts in [(2, 0), (1, 1), (0, 2)]}
-    draws = Resampler([2], 3).replicates(lambda counts: counts, 40, "")
+    draws = _core.Resampler([2], 3).counts(0, 40).reshape(40, 2)
     means = [np.nanmean([possible[tuple(counts[::way])] for counts in draws.tolist()], axis=0) for way in (1, -1)]
     found = Moments.of(bootstrap.run(3, 0, 40).reshape(3, 6, 5)).mean
     assert any(np.allclose(found, expected, atol=1e-12, equal_nan=True) for expected in means)

@@ -59,8 +59,15 @@ print(*statuses)
     ],
 )
 def test_a_shortage_is_a_memory_error(call):
-    settings = os.environ | {"CALIBRANK_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "65536"}
-    done = subprocess.run([sys.executable, "-c", SWEEP, call], env=settings, capture_output=True, text=True, check=False)
+    settings = os.environ | {
+        "CALIBRANK_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "MALLOC_ARENA_MAX": "1",
+        "MALLOC_MMAP_THRESHOLD_": "65536",
+    }
+    done = subprocess.run(
+        [sys.executable, "-c", SWEEP, call], env=settings, capture_output=True, text=True, check=False
+    )
     # Any program dies if the cap falls on one of its small allocations. Those that grow with the input are larger.
     aborts = [int(size) for size in re.findall(r"memory allocation of (\d+) bytes failed", done.stderr)]
     statuses = done.stdout.split()

@@ -57,7 +57,9 @@ def results_named(name):
         cr.many_report(table, {name: table["gene"][:10]}, negative=table["gene"][50:70]),
         cr.benchmark_scores(risks, label="y", scores=[name, "other"], by="site"),
         cr.benchmark_scores(table, truth=sets, id="gene", scores=[name, "other"], n_resamples=20),
-        cr.score_sets({"site": ["a", name + "!"], "G0": [1, 2], "G1": [2, 1], "G5": [0, 3]}, sets, by="site", method="auc"),
+        cr.score_sets(
+            {"site": ["a", name + "!"], "G0": [1, 2], "G1": [2, 1], "G5": [0, 3]}, sets, by="site", method="auc"
+        ),
         cr.evidence_thresholds(risks, label="y", score=name, n_resamples=20),
         cr.combine([cr.coherence_report(tests, name=name), cr.many_report(table, sets)], name=name),
     ]

@@ -39,7 +39,9 @@ def test_every_key_is_still_written(release):
 
 
 def test_gene_sets_are_read_whole(release):
-    assert {name: list(genes) for name, genes in cr.read_gene_set(release / "sets.gmt").sources.items()} == WRITER["SETS"]
+    assert {name: list(genes) for name, genes in cr.read_gene_set(release / "sets.gmt").sources.items()} == WRITER[
+        "SETS"
+    ]
 
 
 @pytest.mark.parametrize("name", ["pairs.tsv", "pairs.csv", "pairs.parquet"])

@@ -20,11 +20,26 @@ def results():
     genes = {"gene": [f"G{number}" for number in range(40)], "score": a, "other": b}
     risks = {"y": random.random(40) < a, "a": a, "b": b, "site": ["north", "south"] * 20}
     tests = {"intervention": ["up", "down"], "expected_direction": [1, -1], "observed_direction": [1, 1]}
-    events = {"key_event": ["a"], "conservation": ["conserved"], "human_activation": [1], "rodent_activation": [1], "study": ["x"]}
+    events = {
+        "key_event": ["a"],
+        "conservation": ["conserved"],
+        "human_activation": [1],
+        "rodent_activation": [1],
+        "study": ["x"],
+    }
     controls = {"positive": SETS["first"], "negative": ["G9", "G10"], "k": [5]}
-    model = {"outcome": "y", "prediction": ["a", "b"], "by": "site", "n_bins": 2, "thresholds": [0.5], "n_resamples": 20}
+    model = {
+        "outcome": "y",
+        "prediction": ["a", "b"],
+        "by": "site",
+        "n_bins": 2,
+        "thresholds": [0.5],
+        "n_resamples": 20,
+    }
     return [
-        cr.validate_ranking(genes, score="score", **controls, layers={"score": 1, "other": 1}, match_on="other", n_draws=20),
+        cr.validate_ranking(
+            genes, score="score", **controls, layers={"score": 1, "other": 1}, match_on="other", n_draws=20
+        ),
         cr.compare_rankings(genes, ["score", "other"], **controls),
         cr.many_report(genes, SETS),
         cr.validate_model(risks, **model),

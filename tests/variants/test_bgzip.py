@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 from calibrank.base.errors import InputError
-from calibrank.sources.files.bgzip import BgzipReader, is_bgzip
+from calibrank.sources.files.bgzip import BgzipReader
 from variant_files import bgzip
 
 CONTENT = np.random.default_rng(0).integers(48, 58, 400_000, dtype=np.uint8).tobytes()
@@ -20,11 +20,6 @@ def read(packed, size=1 << 20):
 def test_reads_of_any_size_give_the_content(size):
     joined = PACKED + bgzip(b"") + bgzip(CONTENT[:5000], block=7)
     assert read(joined, size) == gzip.decompress(joined) == CONTENT + CONTENT[:5000]
-
-
-def test_plain_gzip_is_not_bgzip():
-    assert is_bgzip(PACKED)
-    assert not is_bgzip(gzip.compress(CONTENT[:100]))
 
 
 @pytest.mark.parametrize("lost", [1, 20, 28, 29, 50_000])

@@ -4,7 +4,6 @@ from typing import ClassVar, Self, final
 import numpy as np
 from calibrank.data.sample import Sample
 from numpy.typing import NDArray
-from typing_extensions import disjoint_base
 
 from ._arrays import _Counts, _Floats, _Keys
 from ._columns import Numbers
@@ -69,8 +68,14 @@ class GapTotals:
     n: int
     total: float
 
-@disjoint_base
+@final
 class Resampler:
+    """Draws as many units from each stratum as it has. They are numbered stratum by stratum.
+
+    A replicate follows from the seed and its own number. Number the units by their content, not by their place in a
+    table, and no order of the rows can change it either.
+    """
+
     def __new__(cls, sizes: Sequence[int], seed: int) -> Self: ...
     @property
     def units(self) -> int: ...

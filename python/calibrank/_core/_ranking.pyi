@@ -156,9 +156,6 @@ def percent_rank(scores: Numbers, ties: str) -> _Floats: ...
 def recall_at_k(y: Numbers, scores: Numbers, cutoffs: _Cutoffs) -> tuple[list[float], int]:
     """The recalls, and the number of rows without a label."""
 
-def rungs_of(keys: _Keys) -> tuple[_Keys, _Rows]:
-    """The sorted distinct keys, and where each key is among them."""
-
 def count_slots(scores: Numbers, rungs: _Keys) -> _Counts:
     """Rows below and at each sorted, distinct rung, then the rows above them all, then the missing rows."""
 

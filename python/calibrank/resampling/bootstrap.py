@@ -26,7 +26,6 @@ from calibrank.metrics.brier import brier
 from calibrank.metrics.calibration_error import calibration_error
 from calibrank.metrics.discrimination import discriminate, why_no_variance
 from calibrank.metrics.intervals import NO_INTERVAL, bounded_interval, critical_t
-from calibrank.resampling.resampler import Resampler
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -134,7 +133,7 @@ class _Spread:
         self._confidence, self._n_resamples, self._degrees = confidence, n_resamples, degrees
         self._gaps = self._observed.gaps / self._observed.total
         self._gap_variances = np.zeros(len(self._gaps))
-        resampler = Resampler([kernel.units], seed)
+        resampler = _core.Resampler([kernel.units], seed)
 
         def run(start: int, stop: int) -> NDArray[np.float64]:
             drawn = kernel.replicates(resampler, start, stop)

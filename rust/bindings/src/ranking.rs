@@ -13,9 +13,9 @@ use pyo3::prelude::*;
 use crate::call::{Array, copied, fill, run};
 use crate::columns::Numbers;
 
-type Cutoffs = Vec<(u64, Option<NonZeroU64>)>;
+pub type Cutoffs = Vec<(u64, Option<NonZeroU64>)>;
 
-fn to_cutoffs(cutoffs: Cutoffs) -> Vec<Cutoff> {
+pub fn to_cutoffs(cutoffs: Cutoffs) -> Vec<Cutoff> {
     cutoffs.into_iter().map(|(numerator, denominator)| Cutoff { numerator, denominator }).collect()
 }
 
@@ -53,13 +53,6 @@ fn recall_at_k(py: Python, y: &Numbers, scores: &Numbers, cutoffs: Cutoffs) -> P
 }
 
 #[pyfunction]
-fn rungs_of<'py>(py: Python<'py>, keys: PyReadonlyArray1<i64>) -> PyResult<(Array<'py, i64>, Array<'py, u32>)> {
-    let keys = copied(&keys)?;
-    let (rungs, places) = run(py, || Ok(order::rungs_of(&keys)))?;
-    Ok((rungs.into_pyarray(py), places.into_pyarray(py)))
-}
-
-#[pyfunction]
 fn count_slots<'py>(py: Python<'py>, scores: &Numbers, rungs: PyReadonlyArray1<i64>) -> PyResult<Array<'py, u64>> {
     let rungs = copied(&rungs)?;
     Ok(run(py, || Ok(order::count_slots(&scores.0, &rungs)))?.into_pyarray(py))
@@ -69,7 +62,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Ties>()?;
     module.add_function(wrap_pyfunction!(percent_rank, module)?)?;
     module.add_function(wrap_pyfunction!(recall_at_k, module)?)?;
-    module.add_function(wrap_pyfunction!(rungs_of, module)?)?;
     module.add_function(wrap_pyfunction!(count_slots, module)?)?;
     controls::register(module)?;
     pairs::register(module)

@@ -34,7 +34,3 @@ def subject(provenance: Provenance | None, default: str = "") -> str:
 
 def titled(kind: str, provenance: Provenance | None) -> str:
     return f"{kind}: {subject(provenance)}" if subject(provenance) else kind
-
-
-def sample_name(provenance: Provenance | None, part: str) -> str:
-    return part

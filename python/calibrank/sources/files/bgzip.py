@@ -13,10 +13,6 @@ from calibrank.base.errors import InputError
 _PACKED_BYTES = 1 << 22
 
 
-def is_bgzip(start: bytes) -> bool:
-    return start.startswith(b"\x1f\x8b\x08\x04") and start[12:16] == b"BC\x02\x00"
-
-
 class BgzipReader(io.RawIOBase):
     """The content of `handle`, which is read forwards only, and left open. Reads of a few megabytes are quickest."""
 

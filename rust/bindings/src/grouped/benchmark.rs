@@ -9,15 +9,7 @@ use super::Grouping;
 use crate::call::{Array, fill, guarded, run};
 use crate::columns::Numbers;
 use crate::prediction::Sample;
-
-type Cutoffs = Vec<(u64, Option<std::num::NonZeroU64>)>;
-
-fn to_cutoffs(cutoffs: Cutoffs) -> Vec<calibrank_core::ranking::Cutoff> {
-    cutoffs
-        .into_iter()
-        .map(|(numerator, denominator)| calibrank_core::ranking::Cutoff { numerator, denominator })
-        .collect()
-}
+use crate::ranking::{Cutoffs, to_cutoffs};
 
 #[pyclass(frozen, get_all, module = "calibrank._core")]
 struct GroupFigures {

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use super::Sample;
 use crate::call::{Array, copied, fill, run};
 
-#[pyclass(frozen, subclass, module = "calibrank._core")]
+#[pyclass(frozen, module = "calibrank._core")]
 pub struct Resampler(pub prediction::Resampler);
 
 #[pymethods]
