@@ -156,8 +156,8 @@ def percent_rank(scores: Numbers, ties: str) -> _Floats: ...
 def recall_at_k(y: Numbers, scores: Numbers, cutoffs: _Cutoffs) -> tuple[list[float], int]:
     """The recalls, and the number of rows without a label."""
 
-def count_slots(scores: Numbers, rungs: _Keys) -> _Counts:
-    """Rows below and at each sorted, distinct rung, then the rows above them all, then the missing rows."""
+def count_intervals(scores: Numbers, thresholds: _Keys) -> _Counts:
+    """Rows below and at each sorted, distinct threshold, then the rows above them all, then the missing rows."""
 
 def top_of(index: GeneIndex, scores: Numbers, n_keys: int, n_in_order: int) -> Top:
     """The best genes, best first. Ties among the first `n_in_order` go by id."""

@@ -30,7 +30,8 @@ impl AsRef<[u8]> for NumpyMemory {
         // SAFETY: the range spans the array's elements, and NumPy neither frees nor moves them while we hold a
         // reference. As for every reader of NumPy's memory, nothing stops another thread from writing to it, which is
         // the caller's data race. So that it can spoil only the answer, these bytes are never trusted: they are not
-        // viewed as a type with invalid values (`str`, `bool`), and every offset or index in them is checked in safe code.
+        // viewed as a type with invalid values (`str`, `bool`), and every offset or index in them is checked in safe
+        // code.
         unsafe { std::slice::from_raw_parts(self.address as *const u8, self.len) }
     }
 }

@@ -53,16 +53,20 @@ fn recall_at_k(py: Python, y: &Numbers, scores: &Numbers, cutoffs: Cutoffs) -> P
 }
 
 #[pyfunction]
-fn count_slots<'py>(py: Python<'py>, scores: &Numbers, rungs: PyReadonlyArray1<i64>) -> PyResult<Array<'py, u64>> {
-    let rungs = copied(&rungs)?;
-    Ok(run(py, || Ok(order::count_slots(&scores.0, &rungs)))?.into_pyarray(py))
+fn count_intervals<'py>(
+    py: Python<'py>,
+    scores: &Numbers,
+    thresholds: PyReadonlyArray1<i64>,
+) -> PyResult<Array<'py, u64>> {
+    let thresholds = copied(&thresholds)?;
+    Ok(run(py, || Ok(order::count_intervals(&scores.0, &thresholds)))?.into_pyarray(py))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Ties>()?;
     module.add_function(wrap_pyfunction!(percent_rank, module)?)?;
     module.add_function(wrap_pyfunction!(recall_at_k, module)?)?;
-    module.add_function(wrap_pyfunction!(count_slots, module)?)?;
+    module.add_function(wrap_pyfunction!(count_intervals, module)?)?;
     controls::register(module)?;
     pairs::register(module)
 }

@@ -96,7 +96,8 @@ pub(crate) fn for_each_flagged<S: Simd>(simd: S, flags: &[u8], wanted: u8, mut v
     }
 }
 
-/// Copies to the front of `out` the keys for which `wanted` holds, and returns how many. `out` must be as long as `keys`.
+/// Copies to the front of `out` the keys for which `wanted` holds, and returns how many. `out` must be as long as
+/// `keys`.
 ///
 /// `wanted` is given the index of eight keys and those keys, and gives a bit for each.
 #[inline(always)]

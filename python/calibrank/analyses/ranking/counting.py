@@ -95,7 +95,7 @@ def _first_pass(reader: TableReader, columns: Mapping[str, Any]) -> _FirstPass:
 def _second_pass(
     score: str, direction: Direction, keys: NDArray[np.int64], columns: Mapping[str, Any]
 ) -> NDArray[np.uint64]:
-    return _core.count_slots(direction.apply(numbers_in(columns, score)), keys)
+    return _core.count_intervals(direction.apply(numbers_in(columns, score)), keys)
 
 
 @dataclass(frozen=True)

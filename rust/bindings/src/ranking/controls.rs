@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use calibrank_core::memory;
-use calibrank_core::order::{self, Standing, Ties};
+use calibrank_core::order::{self, RankCount, Ties};
 use calibrank_core::ranking::{self, RankedSet, Ranking, Recall};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -88,7 +88,7 @@ impl ControlRanks {
     }
 
     fn percentiles(&self, py: Python) -> PyResult<Py<PyArray1<f64>>> {
-        array(py, self.0.standings.iter().map(|standing| standing.percentile(Ties::Average, self.0.n_ranked)))
+        array(py, self.0.rank_counts.iter().map(|rank_count| rank_count.percentile(Ties::Average, self.0.n_ranked)))
     }
 
     fn listed<'py>(&self, py: Python<'py>, controls: Controls) -> PyResult<Array<'py, u32>> {
@@ -104,7 +104,7 @@ impl ControlRanks {
     fn summarize(&self, py: Python, controls: Controls, cutoffs: Cutoffs) -> PyResult<SetRanks> {
         let controls = copied(&controls)?;
         let summary = run(py, || Ok(self.0.summarize(&controls, &to_cutoffs(cutoffs))))?;
-        let standings = summary.standings.iter();
+        let rank_counts = summary.rank_counts.iter();
         let hits = |recall: &Recall| Hits {
             k: recall.k,
             expected: recall.expected(),
@@ -114,9 +114,9 @@ impl ControlRanks {
         Ok(SetRanks {
             genes: array(py, summary.found.iter().map(|&control| self.0.genes[control as usize]))?,
             found: summary.found.into_pyarray(py).unbind(),
-            percentiles: array(py, standings.clone().map(|gene| gene.percentile(Ties::Average, self.0.n_ranked)))?,
-            worse: array(py, standings.clone().map(|gene| gene.worse))?,
-            tied: array(py, standings.map(|gene| gene.tied))?,
+            percentiles: array(py, rank_counts.clone().map(|gene| gene.percentile(Ties::Average, self.0.n_ranked)))?,
+            worse: array(py, rank_counts.clone().map(|gene| gene.worse))?,
+            tied: array(py, rank_counts.map(|gene| gene.tied))?,
             missing: summary.missing,
             figures: summary.figures.into(),
             auc_variance: summary.auc_variance,
@@ -156,18 +156,19 @@ impl Thresholds {
 }
 
 #[pyclass(frozen, module = "calibrank._core")]
-struct RankCounts(Vec<Standing>, u64);
+struct RankCounts(Vec<RankCount>, u64);
 
 #[pymethods]
 impl RankCounts {
     #[new]
     fn new(worse: PyReadonlyArray1<u64>, tied: PyReadonlyArray1<u64>, n_ranked: u64) -> PyResult<Self> {
-        let standings = copied(&worse)?.into_iter().zip(copied(&tied)?).map(|(worse, tied)| Standing { worse, tied });
-        guarded(|| Ok(Self(memory::collected(standings), n_ranked)))
+        let rank_counts =
+            copied(&worse)?.into_iter().zip(copied(&tied)?).map(|(worse, tied)| RankCount { worse, tied });
+        guarded(|| Ok(Self(memory::collected(rank_counts), n_ranked)))
     }
 
     fn percentiles(&self, py: Python, ties: super::Ties) -> PyResult<Py<PyArray1<f64>>> {
-        array(py, self.0.iter().map(|standing| standing.percentile(ties.into(), self.1)))
+        array(py, self.0.iter().map(|rank_count| rank_count.percentile(ties.into(), self.1)))
     }
 
     fn hits(&self, py: Python, cutoffs: Vec<u64>) -> PyResult<Py<PyArray1<f64>>> {

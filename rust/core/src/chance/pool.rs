@@ -60,7 +60,8 @@ impl Runs {
     }
 }
 
-/// Some genes that lie at one `distance` from a cut through the pool. `gap` is the true spacing of ranks on the way there.
+/// Some genes that lie at one `distance` from a cut through the pool. `gap` is the true spacing of ranks on the way
+/// there.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Atom {
     pub distance: f64,
@@ -78,7 +79,8 @@ pub(super) struct Pool {
     pub reach: f64,
     /// The typical step between ranks: the mean gap, weighted by its share of the distance between two random genes.
     pub spacing: f64,
-    /// If the ranks fall in two clumps, those: a tie that holds half of them and the rest, or the two sides of a wide gap.
+    /// If the ranks fall in two clumps, those: a tie that holds half of them and the rest, or the two sides of a wide
+    /// gap.
     pub parts: Option<Box<[Pool; 2]>>,
     /// The power sums of the ranks before each run, which only far tails need.
     sums_before: OnceLock<Vec<[u128; 3]>>,

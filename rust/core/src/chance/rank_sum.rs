@@ -10,7 +10,7 @@ use super::pool::{Pool, Runs};
 use super::series::Cumulants;
 use super::{row_strata, saddlepoint, untied};
 use crate::memory::{collected, filled, with_capacity, zeroed};
-use crate::order::Standing;
+use crate::order::RankCount;
 
 /// A tie must be known if it holds one gene in this many. All smaller ones change the variance by under a millionth.
 const LARGE_TIE: u64 = 1 << 10;
@@ -51,8 +51,9 @@ impl Tails {
 pub struct RankSumNull(Pool);
 
 impl RankSumNull {
-    /// `ties` is in ascending order, and has every block of two or more that holds 1/1024 of the genes. Others are ignored.
-    pub fn new(n_ranked: u64, ties: &[Standing]) -> Self {
+    /// `ties` is in ascending order, and has every block of two or more that holds 1/1024 of the genes. Others are
+    /// ignored.
+    pub fn new(n_ranked: u64, ties: &[RankCount]) -> Self {
         let (mut runs, mut next) = (Runs::default(), 0);
         for tie in ties.iter().filter(|tie| tie.tied > 1 && tie.tied * LARGE_TIE >= n_ranked) {
             runs.push(2 * next, tie.worse - next, 2);
@@ -131,7 +132,8 @@ fn is_lumpy([first, second]: &[Pool; 2], drawn: u64, deviate: f64) -> bool {
     members <= few || (members <= 150.0 && 4.0 * spread < (second.mean - first.mean).powi(2))
 }
 
-/// The number of members in the second part is hypergeometric, and for most numbers the sum is sure to be above or below.
+/// The number of members in the second part is hypergeometric, and for most numbers the sum is sure to be above or
+/// below.
 fn by_parts([first, second]: &[Pool; 2], drawn: u64, sum: i64, hidden_tie: u64) -> Tails {
     let (fewest, ends) = (drawn.saturating_sub(first.size), [first.ends(), second.ends()]);
     let ln_ways = ln_binomial(second.size, fewest) + ln_binomial(first.size, drawn - fewest);

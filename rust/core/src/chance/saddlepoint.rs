@@ -28,7 +28,8 @@ struct Cut {
     latest: Tilted,
 }
 
-/// The tails at `sum`, which lies `excess` from the mean. `hidden_spacing` allows for ties that the pools do not know of.
+/// The tails at `sum`, which lies `excess` from the mean. `hidden_spacing` allows for ties that the pools do not know
+/// of.
 pub(super) fn tails(draws: &[(&Pool, u64)], sum: i64, excess: f64, variance: f64, hidden_spacing: f64) -> Tails {
     let upwards = excess > 0.0;
     let (mut extreme, mut ln_sets, mut ln_extreme_sets, mut cuts) = (0, 0.0, 0.0, Vec::new());

@@ -3,18 +3,21 @@
 use std::collections::BTreeMap;
 
 use super::{RankSumNull, StratifiedNull, Tails, row_strata};
-use crate::order::Standing;
+use crate::order::RankCount;
 use crate::random::Draws;
 
-fn standings(sizes: &[u64]) -> Vec<Standing> {
+fn rank_counts(sizes: &[u64]) -> Vec<RankCount> {
     sizes
         .iter()
-        .scan(0, |worse, &tied| Some(Standing { worse: std::mem::replace(worse, *worse + tied), tied }))
+        .scan(0, |worse, &tied| Some(RankCount { worse: std::mem::replace(worse, *worse + tied), tied }))
         .collect()
 }
 
 fn ranks(sizes: &[u64]) -> Vec<u32> {
-    standings(sizes).iter().flat_map(|tie| std::iter::repeat_n(tie.doubled_rank() as u32, tie.tied as usize)).collect()
+    rank_counts(sizes)
+        .iter()
+        .flat_map(|tie| std::iter::repeat_n(tie.doubled_rank() as u32, tie.tied as usize))
+        .collect()
 }
 
 /// The chance of each sum, after `drawn` of `ranks` are added to a sum with the chances `before`.
@@ -45,7 +48,7 @@ fn exact_p_values(chances: &[f64]) -> Vec<f64> {
 /// The least ratio to the exact p-value, the greatest where that is over 1e-9, and the chance of 0.05 or less.
 fn accuracy(sizes: &[u64], members: usize) -> [f64; 3] {
     let (ranks, mut figures) = (ranks(sizes), [f64::INFINITY, 0.0, 0.0]);
-    let (null, chances) = (RankSumNull::new(ranks.len() as u64, &standings(sizes)), exact(&[1.0], &ranks, members));
+    let (null, chances) = (RankSumNull::new(ranks.len() as u64, &rank_counts(sizes)), exact(&[1.0], &ranks, members));
     for (sum, (&chance, want)) in
         chances.iter().zip(exact_p_values(&chances)).enumerate().filter(|(_, (c, _))| **c > 0.0)
     {
@@ -104,7 +107,7 @@ fn no_pattern_of_ties_gives_under_half_the_exact_value() {
 
 #[test]
 fn a_small_tie_at_the_top_is_allowed_for() {
-    let (n, tie) = (20_000, Standing { worse: 19_985, tied: 15 });
+    let (n, tie) = (20_000, RankCount { worse: 19_985, tied: 15 });
     for members in 1..=15 {
         let want: f64 = (0..members).map(|drawn| (tie.tied - drawn) as f64 / (n - drawn) as f64).product();
         let got =

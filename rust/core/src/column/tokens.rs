@@ -91,7 +91,8 @@ impl<'a> Stretch<'a> {
         }
     }
 
-    /// Writes the token of each row, untrimmed. Returns whether any is long; if not, only their first halves are written.
+    /// Writes the token of each row, untrimmed. Returns whether any is long; if not, only their first halves are
+    /// written.
     pub fn tokens(&self, block: &mut WordBlock) -> bool {
         let (rows, len) = (self.within_chunk(), self.rows.len());
         if let TextLayout::Digits(numbers) = &self.chunk.layout {

@@ -13,7 +13,8 @@ pub mod label {
     pub const INVALID: u8 = 3;
 }
 
-/// The sign of a missing value. Other signs are 0, 1 above zero and 2 below: bits, which SIMD makes more cheaply than ±1.
+/// The sign of a missing value. Other signs are 0, 1 above zero and 2 below: bits, which SIMD makes more cheaply than
+/// ±1.
 pub const NO_SIGN: i8 = 4;
 /// The key of NaN. No other float has it.
 pub(super) const NAN_KEY: i64 = i64::MIN;

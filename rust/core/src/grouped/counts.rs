@@ -8,7 +8,8 @@ use crate::{Result, Scratch};
 /// A group with more rows than this does not fit in cache, and is worth the threads by itself.
 pub(super) const LARGE: usize = 1 << 17;
 
-/// The rows that are worse than a key and those that are no better, from one packed entry. Both are 0 for a missing row.
+/// The rows that are worse than a key and those that are no better, from one packed entry. Both are 0 for a missing
+/// row.
 #[inline(always)]
 pub(super) fn unpack(counts: i64) -> (u32, u32) {
     (counts as u32, (counts >> 32) as u32)

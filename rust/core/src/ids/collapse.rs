@@ -121,7 +121,8 @@ impl PartialScores {
         counts.iter().any(|&count| count > 1).then_some(counts)
     }
 
-    /// The scores. For means of integers so large that floats cannot tell them apart, also a column that ranks as they do.
+    /// The scores. For means of integers so large that floats cannot tell them apart, also a column that ranks as they
+    /// do.
     pub fn finished(&self) -> (Numbers, Option<Numbers>) {
         let scores = &self.scores;
         let (Some(n_rows), Some(remainders), false) = (&self.n_rows, &self.remainders, scores.number_type().is_float())

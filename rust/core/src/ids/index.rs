@@ -1,4 +1,5 @@
-//! A column of ids, scanned once for all the scores that go with it: which entries are one gene, and which the controls.
+//! A column of ids, scanned once for all the scores that go with it: which entries are one gene, and which the
+//! controls.
 
 use std::sync::{Arc, OnceLock};
 

@@ -148,7 +148,8 @@ impl Matcher {
         Links { all: links, starts, n_controls }
     }
 
-    /// For each control, the candidate that it matches, or [`NO_ID`]. Of those with the very same id, the first is taken.
+    /// For each control, the candidate that it matches, or [`NO_ID`]. Of those with the very same id, the first is
+    /// taken.
     pub fn resolve(&self, candidates: &Texts, marks_are_missing: bool) -> Result<Vec<u32>> {
         Ok(self
             .links(candidates)

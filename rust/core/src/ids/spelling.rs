@@ -1,6 +1,7 @@
 //! What two spellings of one id may differ by: case, an Ensembl version, and a `DepMap` suffix.
 
-/// What R, pandas, spreadsheets and annotators write for "no id". Once, it may be a gene; repeated in a file, it is not.
+/// What R, pandas, spreadsheets and annotators write for "no id". Once, it may be a gene; repeated in a file, it is
+/// not.
 pub const NO_ID_MARKS: [&str; 10] = ["NA", "nan", "NaN", "N/A", "#N/A", "<NA>", "NULL", "None", ".", "-"];
 
 pub(crate) fn is_no_id_mark(id: &[u8]) -> bool {

@@ -2,7 +2,8 @@
 
 use crate::simd::{sum_pairs, vectorized};
 
-/// The fit at each of the rising `points`, from the nearest `span` of the total weight. `x` rises too, and is not empty.
+/// The fit at each of the rising `points`, from the nearest `span` of the total weight. `x` rises too, and is not
+/// empty.
 pub fn loess(x: &[f64], y: &[f64], weights: &[f64], span: f64, points: &[f64]) -> Vec<f64> {
     let needed = span * weights.iter().sum::<f64>() * (1.0 - 1e-10);
     // For each first entry, the last one of the shortest window that holds enough.

@@ -1,7 +1,7 @@
 //! Sorting records by their first word: into buckets that fit the cache, and then each bucket.
 
 use crate::column::BLOCK;
-use crate::order::Ladder;
+use crate::order::ThresholdSearch;
 use crate::random::Draws;
 use crate::{Result, Scratch, parallel};
 
@@ -20,14 +20,14 @@ where
         return Ok(records);
     }
     let limits = bucket_limits(&records);
-    let (search, n_buckets) = (Ladder::new(&limits, len), limits.len() + 1);
+    let (search, n_buckets) = (ThresholdSearch::new(&limits, len), limits.len() + 1);
     let mut buckets = Scratch::<u16>::zeroed(len)?;
     let span = len.div_ceil(16);
     let counts = parallel::map(records.chunks(span).zip(buckets.chunks_mut(span)), len, |(records, buckets)| {
         let (mut counts, mut keys, mut found) = (vec![0; n_buckets], [0; BLOCK], [0; BLOCK]);
         for (records, buckets) in records.chunks(BLOCK).zip(buckets.chunks_mut(BLOCK)) {
             keys.iter_mut().zip(records).for_each(|(key, record)| *key = record[0]);
-            search.slots(&keys[..records.len()], &mut found);
+            search.intervals(&keys[..records.len()], &mut found);
             for (bucket, &found) in buckets.iter_mut().zip(&found) {
                 *bucket = (found / 2) as u16;
                 counts[usize::from(*bucket)] += 1;

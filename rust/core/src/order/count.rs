@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::Ladder;
+use super::ThresholdSearch;
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
 use crate::memory;
 use crate::parallel;
@@ -10,7 +10,7 @@ use crate::simd::{keep, vectorized};
 
 /// Where one score stands among the ranked rows. `tied` includes the row itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Standing {
+pub struct RankCount {
     pub worse: u64,
     pub tied: u64,
 }
@@ -23,7 +23,7 @@ pub enum Ties {
     Max,
 }
 
-impl Standing {
+impl RankCount {
     /// The share of the other ranked rows that lie below. NaN for a missing row, whose `tied` is 0.
     #[inline(always)]
     pub fn percentile(self, ties: Ties, n_ranked: u64) -> f64 {
@@ -43,36 +43,36 @@ impl Standing {
     }
 }
 
-/// Counts of slots, in interleaved copies: a run of one slot would otherwise wait for each store in turn.
+/// Counts of intervals, in interleaved copies: a run of one interval would otherwise wait for each store in turn.
 pub(crate) struct Histogram {
     counts: Vec<u32>,
     lanes: usize,
 }
 
 impl Histogram {
-    pub(crate) fn new(slots: usize) -> Self {
-        let lanes = if slots <= 1 << 12 { 4 } else { 1 };
-        Self { counts: memory::zeroed(slots * lanes), lanes }
+    pub(crate) fn new(intervals: usize) -> Self {
+        let lanes = if intervals <= 1 << 12 { 4 } else { 1 };
+        Self { counts: memory::zeroed(intervals * lanes), lanes }
     }
 
     #[inline]
-    pub(crate) fn add(&mut self, slots: &[u32]) {
-        if self.lanes == 1 { self.add_in_lanes::<1>(slots) } else { self.add_in_lanes::<4>(slots) }
+    pub(crate) fn add(&mut self, intervals: &[u32]) {
+        if self.lanes == 1 { self.add_in_lanes::<1>(intervals) } else { self.add_in_lanes::<4>(intervals) }
     }
 
-    fn add_many(&mut self, slot: usize, count: usize) {
-        self.counts[slot * self.lanes] += count as u32;
+    fn add_many(&mut self, interval: usize, count: usize) {
+        self.counts[interval * self.lanes] += count as u32;
     }
 
-    fn add_in_lanes<const LANES: usize>(&mut self, slots: &[u32]) {
-        let (counts, (groups, rest)) = (self.counts.as_chunks_mut::<LANES>().0, slots.as_chunks::<8>());
+    fn add_in_lanes<const LANES: usize>(&mut self, intervals: &[u32]) {
+        let (counts, (groups, rest)) = (self.counts.as_chunks_mut::<LANES>().0, intervals.as_chunks::<8>());
         for group in groups {
-            for (lane, &slot) in group.iter().enumerate() {
-                counts[slot as usize][lane % LANES] += 1;
+            for (lane, &interval) in group.iter().enumerate() {
+                counts[interval as usize][lane % LANES] += 1;
             }
         }
-        for &slot in rest {
-            counts[slot as usize][0] += 1;
+        for &interval in rest {
+            counts[interval as usize][0] += 1;
         }
     }
 
@@ -86,47 +86,48 @@ impl Histogram {
 }
 
 /// The sorted distinct keys, and where each key is among them.
-pub fn rungs_of(keys: &[i64]) -> (Vec<i64>, Vec<u32>) {
-    let (mut rungs, mut places) = (memory::copied(keys), memory::zeroed(keys.len()));
-    rungs.sort_unstable();
-    rungs.dedup();
-    Ladder::new(&rungs, 0).slots(keys, &mut places);
-    places.iter_mut().for_each(|slot| *slot /= 2);
-    (rungs, places)
+pub fn thresholds_of(keys: &[i64]) -> (Vec<i64>, Vec<u32>) {
+    let (mut thresholds, mut places) = (memory::copied(keys), memory::zeroed(keys.len()));
+    thresholds.sort_unstable();
+    thresholds.dedup();
+    ThresholdSearch::new(&thresholds, 0).intervals(keys, &mut places);
+    places.iter_mut().for_each(|interval| *interval /= 2);
+    (thresholds, places)
 }
 
-/// How many rows fall in each slot of a [`Ladder`] of these sorted, distinct rungs. The counts add across batches.
-pub fn count_slots(scores: &Numbers, rungs: &[i64]) -> Vec<u64> {
-    let ladder = Ladder::new(rungs, scores.len());
-    let n_slots = ladder.missing_slot() + 1;
+/// How many rows fall in each interval of a [`ThresholdSearch`] of these sorted, distinct thresholds. The counts add
+/// across batches.
+pub fn count_intervals(scores: &Numbers, thresholds: &[i64]) -> Vec<u64> {
+    let search = ThresholdSearch::new(thresholds, scores.len());
+    let n_intervals = search.missing_interval() + 1;
     // Whole numbers add exactly, so here the parts may follow the thread count.
-    let rows_each = scores.len().div_ceil(parallel::threads()).min(n_slots * 256).max(1 << 16);
+    let rows_each = scores.len().div_ceil(parallel::threads()).min(n_intervals * 256).max(1 << 16);
     let parts = parallel::map(parallel::cut(0..scores.len(), rows_each), scores.len(), |span| {
-        let (mut histogram, mut block, mut slots) = (Histogram::new(n_slots), KeyBlock::default(), [0; BLOCK]);
+        let (mut histogram, mut block, mut intervals) = (Histogram::new(n_intervals), KeyBlock::default(), [0; BLOCK]);
         let (mut above, mut waiting) = ([0; 2 * BLOCK], 0);
         for rows in blocks(span.clone()) {
             scores.keys(rows.clone(), &mut block);
-            // Where most rows lie at or below the lowest rung, only the others need a search.
-            let sparse = rungs.first().filter(|_| rungs.len() > 4 && block.present().is_none());
+            // Where most rows lie at or below the lowest threshold, only the others need a search.
+            let sparse = thresholds.first().filter(|_| thresholds.len() > 4 && block.present().is_none());
             match sparse.and_then(|&lowest| keys_above(block.keys(), lowest, &mut above[waiting..])) {
                 Some((at, kept)) => {
                     histogram.add_many(0, rows.len() - at - kept);
                     histogram.add_many(1, at);
                     waiting += kept;
                 }
-                None => histogram.add(ladder.block_slots(&block, &mut slots)),
+                None => histogram.add(search.block_intervals(&block, &mut intervals)),
             }
             while waiting >= BLOCK || (waiting > 0 && rows.end == span.end) {
                 let len = waiting.min(BLOCK);
-                ladder.slots(&above[..len], &mut slots);
-                histogram.add(&slots[..len]);
+                search.intervals(&above[..len], &mut intervals);
+                histogram.add(&intervals[..len]);
                 above.copy_within(len..waiting, 0);
                 waiting -= len;
             }
         }
         histogram
     });
-    let mut counts = memory::zeroed::<u64>(n_slots);
+    let mut counts = memory::zeroed::<u64>(n_intervals);
     for part in parts {
         counts.iter_mut().zip(part.totals()).for_each(|(count, more)| *count += u64::from(more));
     }
@@ -148,12 +149,12 @@ fn keys_above(keys: &[i64], lowest: i64, above: &mut [i64]) -> Option<(usize, us
     })
 }
 
-/// The standing of each rung and the number of ranked rows, from the result of [`count_slots`].
-pub fn standings_of_slots(counts: &[u64]) -> (Vec<Standing>, u64) {
+/// The rank count of each threshold and the number of ranked rows, from the result of [`count_intervals`].
+pub fn rank_counts_of_intervals(counts: &[u64]) -> (Vec<RankCount>, u64) {
     let mut seen = 0;
-    let standings = counts[..counts.len() - 2].as_chunks::<2>().0.iter().map(|&[below, tied]| {
+    let rank_counts = counts[..counts.len() - 2].as_chunks::<2>().0.iter().map(|&[below, tied]| {
         seen += below + tied;
-        Standing { worse: seen - tied, tied }
+        RankCount { worse: seen - tied, tied }
     });
-    (memory::collected(standings), seen + counts[counts.len() - 2])
+    (memory::collected(rank_counts), seen + counts[counts.len() - 2])
 }

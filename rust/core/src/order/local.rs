@@ -3,7 +3,7 @@
 //! The keys of a bucket are a thin slice of the distribution, so they are nearly uniform. Spread over as many cells
 //! as there are keys, each has only its neighbours left to compare with. Crowded cells are ranked again on their own.
 
-use super::Ladder;
+use super::ThresholdSearch;
 use super::cells::Span;
 use super::count::Histogram;
 use super::whole::Line;
@@ -76,32 +76,33 @@ impl Ranker {
         {
             return false;
         }
-        let mut rungs: Vec<i64> = keys.iter().copied().step_by(keys.len() / SAMPLE).collect();
-        rungs.sort_unstable();
-        rungs.dedup();
-        if rungs.len() > SAMPLE / 2 {
+        let mut thresholds: Vec<i64> = keys.iter().copied().step_by(keys.len() / SAMPLE).collect();
+        thresholds.sort_unstable();
+        thresholds.dedup();
+        if thresholds.len() > SAMPLE / 2 {
             return false;
         }
-        let (ladder, slots) = (Ladder::new(&rungs, keys.len()), reuse(&mut self.places, keys.len()));
-        let mut histogram = Histogram::new(ladder.missing_slot());
-        ladder.slots(keys, slots);
-        histogram.add(slots);
+        let (search, intervals) = (ThresholdSearch::new(&thresholds, keys.len()), reuse(&mut self.places, keys.len()));
+        let mut histogram = Histogram::new(search.missing_interval());
+        search.intervals(keys, intervals);
+        histogram.add(intervals);
         // For a common value its counts, and for a gap what the common values below add to the counts of its keys.
         let (mut seen, mut common) = (base, 0);
-        let of_slot = |(slot, count): (usize, u32)| {
-            (seen, common) = (seen + count as usize, common + slot % 2 * count as usize);
-            if slot % 2 == 1 { pack(seen - count as usize, seen) } else { pack(common, common) }
+        let of_interval = |(interval, count): (usize, u32)| {
+            (seen, common) = (seen + count as usize, common + interval % 2 * count as usize);
+            if interval % 2 == 1 { pack(seen - count as usize, seen) } else { pack(common, common) }
         };
-        let by_slot: Vec<i64> = histogram.totals().into_iter().enumerate().map(of_slot).collect();
-        let mut others: Vec<i64> =
-            memory::collected(keys.iter().zip(&*slots).filter(|(_, slot)| **slot % 2 == 0).map(|(&key, _)| key));
+        let by_interval: Vec<i64> = histogram.totals().into_iter().enumerate().map(of_interval).collect();
+        let mut others: Vec<i64> = memory::collected(
+            keys.iter().zip(&*intervals).filter(|(_, interval)| **interval % 2 == 0).map(|(&key, _)| key),
+        );
         if others.len() > keys.len() / 2 {
             return false;
         }
         self.for_crowded.get_or_insert_default().rank(&mut others, base);
         let mut others = others.into_iter();
-        unrolled(slots, keys, |slot, key| {
-            *key = by_slot[slot as usize] + if slot % 2 == 0 { others.next().unwrap_or(0) } else { 0 }
+        unrolled(intervals, keys, |interval, key| {
+            *key = by_interval[interval as usize] + if interval % 2 == 0 { others.next().unwrap_or(0) } else { 0 }
         });
         true
     }

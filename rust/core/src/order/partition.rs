@@ -76,7 +76,8 @@ impl<'a> Partition<'a> {
         Ok((Self { data, starts, sizes }, gathered))
     }
 
-    /// Calls `job` on ranges of buckets that cover them all, in parallel. Each range starts at a multiple of `together`.
+    /// Calls `job` on ranges of buckets that cover them all, in parallel. Each range starts at a multiple of
+    /// `together`.
     pub(crate) fn map_buckets<S, T: Send>(
         &mut self,
         together: usize,

@@ -1,7 +1,7 @@
-//! Searching up to a thousand rungs in AVX-512 registers, by the top 32 bits of their offsets.
+//! Searching up to a thousand thresholds in AVX-512 registers, by the top 32 bits of their offsets.
 //!
 //! Half the width means twice the keys in a vector and twice the pivots in a permute. A key whose prefix is also a
-//! rung's is flagged, for the [`Ladder`](super::Ladder) to settle on all 64 bits.
+//! threshold's is flagged, for the [`ThresholdSearch`](super::ThresholdSearch) to settle on all 64 bits.
 
 use std::arch::x86_64::{
     __m512i, _mm512_add_epi32, _mm512_cmpeq_epi32_mask, _mm512_cmplt_epu32_mask, _mm512_mask_add_epi32,
@@ -30,17 +30,19 @@ pub(super) struct Prefixes {
 }
 
 impl Prefixes {
-    /// `None` if there are no rungs or too many, or if the processor lacks the instructions.
-    pub(super) fn new(rungs: &[i64], level: Level) -> Option<Self> {
-        let bits = usize::BITS - rungs.len().leading_zeros();
+    /// `None` if there are no thresholds or too many, or if the processor lacks the instructions.
+    pub(super) fn new(thresholds: &[i64], level: Level) -> Option<Self> {
+        let bits = usize::BITS - thresholds.len().leading_zeros();
         let simd = level.as_avx512().filter(|_| (1..=MAX_LEVELS).contains(&bits))?;
-        // With a margin, the keys beyond either end do not share the prefix of the rung there.
-        let (low, high) = (rungs[0], rungs[rungs.len() - 1]);
+        // With a margin, the keys beyond either end do not share the prefix of the threshold there.
+        let (low, high) = (thresholds[0], thresholds[thresholds.len() - 1]);
         let margin = (high.abs_diff(low) >> 20) as i64 + 1;
         let span = Span::new(low.saturating_sub(margin), high.saturating_add(margin));
         let level_at = |depth: u32| -> Vec<Pair> {
             let pivot = |at: usize| {
-                rungs.get(((2 * at + 1) << (bits - depth - 1)) - 1).map_or(u32::MAX, |&rung| span.prefix(rung))
+                thresholds
+                    .get(((2 * at + 1) << (bits - depth - 1)) - 1)
+                    .map_or(u32::MAX, |&threshold| span.prefix(threshold))
             };
             let pair = |pair: usize| cast(std::array::from_fn::<u32, 32, _>(|lane| pivot(32 * pair + lane)));
             (0..(1usize << depth).div_ceil(32)).map(pair).collect()
@@ -52,7 +54,8 @@ impl Prefixes {
         self.span
     }
 
-    /// For at most a block of keys: twice the number of rungs with a smaller prefix, plus 1 if the next has the key's.
+    /// For at most a block of keys: twice the number of thresholds with a smaller prefix, plus 1 if the next has the
+    /// key's.
     pub(super) fn entries(&self, keys: &[i64], entries: &mut [u32]) {
         if let Ok(whole) = <&mut [u32; BLOCK]>::try_from(&mut *entries) {
             return search(self.simd, self, keys, whole);

@@ -3,7 +3,7 @@
 use super::local::{Ranker, pack};
 use super::partition::{Partition, TILE};
 use super::splitter::Splitter;
-use super::{Standing, Ties};
+use super::{RankCount, Ties};
 use crate::column::{KeyBlock, Numbers};
 use crate::scratch::reuse;
 use crate::simd::{unrolled, vectorized};
@@ -13,43 +13,48 @@ const ROWS_PER_BUCKET: usize = 24_000;
 
 /// Writes each row's rank as a fraction of the other ranked rows, and NaN for missing rows.
 pub fn percent_rank(scores: &Numbers, ties: Ties, out: &mut [f64]) -> Result<()> {
-    let fraction = move |standing: Standing, n_ranked| standing.percentile(ties, n_ranked).to_bits() as i64;
+    let fraction = move |rank_count: RankCount, n_ranked| rank_count.percentile(ties, n_ranked).to_bits() as i64;
     rank_rows(scores, bytemuck::cast_slice_mut(out), fraction).map(drop)
 }
 
-/// Writes `finish(standing, ranked rows)` for each row and returns the number ranked. A missing row has `tied` 0.
+/// Writes `finish(rank count, ranked rows)` for each row and returns the number ranked. A missing row has `tied` 0.
 /// `out` doubles as working space, so only two more bytes a row are needed.
 pub fn rank_rows(
     scores: &Numbers,
     out: &mut [i64],
-    finish: impl Fn(Standing, u64) -> i64 + Copy + Sync,
+    finish: impl Fn(RankCount, u64) -> i64 + Copy + Sync,
 ) -> Result<u64> {
     let len = scores.check_len("the output", out.len())?;
     let splitter = Splitter::new(scores, ROWS_PER_BUCKET);
-    let missing = splitter.missing_slot();
+    let missing = splitter.missing_interval();
     let mut positions = Scratch::zeroed(len)?;
-    let (mut partition, _) =
-        Partition::new(out, &mut positions, missing + 1, |rows, keys, slots, block: &mut KeyBlock, (): &mut ()| {
+    let (mut partition, _) = Partition::new(
+        out,
+        &mut positions,
+        missing + 1,
+        |rows, keys, intervals, block: &mut KeyBlock, (): &mut ()| {
             scores.keys(rows, block);
             keys.copy_from_slice(block.keys());
-            splitter.slots(block, slots);
+            splitter.intervals(block, intervals);
             Ok(())
-        })?;
+        },
+    )?;
 
     let sizes = partition.sizes.clone();
     let mut bases = vec![0; sizes.len()];
-    for slot in 1..sizes.len() {
-        bases[slot] = bases[slot - 1] + sizes[slot - 1];
+    for interval in 1..sizes.len() {
+        bases[interval] = bases[interval - 1] + sizes[interval - 1];
     }
     partition.map_buckets(1, <(Ranker, Vec<i64>)>::default, |(ranker, buffer), buckets| {
-        for slot in buckets.range.clone().filter(|&slot| sizes[slot] > 0) {
-            if slot % 2 == 0 {
-                let keys = buckets.gather(slot, buffer);
-                ranker.rank(keys, bases[slot]);
-                buckets.put_back(slot, keys);
+        for interval in buckets.range.clone().filter(|&interval| sizes[interval] > 0) {
+            if interval % 2 == 0 {
+                let keys = buckets.gather(interval, buffer);
+                ranker.rank(keys, bases[interval]);
+                buckets.put_back(interval, keys);
             } else {
-                let counts = if slot == missing { 0 } else { pack(bases[slot], bases[slot] + sizes[slot]) };
-                buckets.runs(slot, |run| run.fill(counts));
+                let counts =
+                    if interval == missing { 0 } else { pack(bases[interval], bases[interval] + sizes[interval]) };
+                buckets.runs(interval, |run| run.fill(counts));
             }
         }
     });
@@ -64,7 +69,7 @@ pub fn rank_rows(
             vectorized!([n_ranked, finish] {
                 for (finished, &counts) in finished.iter_mut().zip(&*tile) {
                     let (worse, at_or_below) = (u64::from(counts as u32), counts as u64 >> 32);
-                    *finished = finish(Standing { worse, tied: at_or_below.wrapping_sub(worse) }, n_ranked);
+                    *finished = finish(RankCount { worse, tied: at_or_below.wrapping_sub(worse) }, n_ranked);
                 }
             });
             unrolled(positions, tile, |position, out| *out = finished[usize::from(position)]);

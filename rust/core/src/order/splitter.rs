@@ -1,18 +1,19 @@
 //! Choosing, from a sample, ranges of scores that split a column about evenly.
 
-use super::Ladder;
+use super::ThresholdSearch;
 use super::cells::Cells;
 use crate::column::{BLOCK, KeyBlock, Numbers};
 use crate::random::Draws;
 
 const SAMPLES_PER_BUCKET: usize = 8;
 
-/// Gives each row a slot, numbered as a [`Ladder`]'s are: the rows of an odd slot all tie, and the last is for the missing.
+/// Gives each row an interval, numbered as a [`ThresholdSearch`]'s are: the rows of an odd interval all tie, and the
+/// last is for the missing.
 pub(crate) enum Splitter {
-    /// A bucket is a few cells, so no key is compared with another. It uses only the even slots.
+    /// A bucket is a few cells, so no key is compared with another. It uses only the even intervals.
     Smooth(Cells),
-    /// For scores that are tied or clustered. One that many rows share becomes a rung, with a slot to itself.
-    Sampled(Ladder),
+    /// For scores that are tied or clustered. One that many rows share becomes a threshold, with an interval to itself.
+    Sampled(ThresholdSearch),
 }
 
 impl Splitter {
@@ -23,26 +24,26 @@ impl Splitter {
         if let Some(cells) = smooth_cells(&sample) {
             return Self::Smooth(cells);
         }
-        let mut rungs: Vec<i64> =
+        let mut thresholds: Vec<i64> =
             (1..buckets).filter_map(|i| sample.get(i * sample.len() / buckets).copied()).collect();
-        rungs.dedup();
-        Self::Sampled(Ladder::new(&rungs, scores.len()))
+        thresholds.dedup();
+        Self::Sampled(ThresholdSearch::new(&thresholds, scores.len()))
     }
 
-    pub(crate) fn missing_slot(&self) -> usize {
+    pub(crate) fn missing_interval(&self) -> usize {
         match self {
             Self::Smooth(cells) => 2 * bucket(cells.last as u32) as usize + 1,
-            Self::Sampled(ladder) => ladder.missing_slot(),
+            Self::Sampled(search) => search.missing_interval(),
         }
     }
 
-    /// Writes the slot of each row of a block.
-    pub(crate) fn slots(&self, block: &KeyBlock, slots: &mut [u32]) {
+    /// Writes the interval of each row of a block.
+    pub(crate) fn intervals(&self, block: &KeyBlock, intervals: &mut [u32]) {
         match self {
-            Self::Smooth(cells) => cells.visit(block.keys(), slots, |cell, slot| *slot = 2 * bucket(cell)),
-            Self::Sampled(ladder) => ladder.slots(block.keys(), slots),
+            Self::Smooth(cells) => cells.visit(block.keys(), intervals, |cell, interval| *interval = 2 * bucket(cell)),
+            Self::Sampled(search) => search.intervals(block.keys(), intervals),
         }
-        block.mark_missing(slots, self.missing_slot() as u32);
+        block.mark_missing(intervals, self.missing_interval() as u32);
     }
 }
 

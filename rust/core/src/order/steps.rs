@@ -7,13 +7,13 @@ use super::count::Histogram;
 use super::local::Ranker;
 use super::partition::Partition;
 use super::splitter::Splitter;
-use super::{Classes, Ladder, Step, Walk, count_slots};
+use super::{Classes, Step, ThresholdSearch, Walk, count_intervals};
 use crate::column::{BLOCK, KeyBlock, Numbers, label};
 use crate::memory::{self, Grow};
 use crate::simd::vectorized;
 use crate::{Result, Scratch};
 
-/// Up to this many positives, one ladder of them all stays in cache and beats a partition.
+/// Up to this many positives, one search of them all stays in cache and beats a partition.
 const FEW_POSITIVES: usize = 150_000;
 const ROWS_PER_BUCKET: usize = 48_000;
 
@@ -30,14 +30,14 @@ pub struct Walked<T> {
 /// Visits the staircase of `scores` in stretches, leaving out rows that lack a label or a score.
 pub fn walk_steps<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk) -> T + Sync) -> Result<Walked<T>> {
     let len = labels.len_with(scores)?;
-    // Too few hits say little about a long column, but then the ladder is the better guess anyway.
+    // Too few hits say little about a long column, but then the search is the better guess anyway.
     if len > FEW_POSITIVES && positive_share(labels) > (FEW_POSITIVES as f64 / len as f64).max(0.006) {
         return walk_buckets(labels, scores, visit);
     }
     let found = positive_keys(labels, scores)?;
-    let (rungs, positives) = distinct(found.keys);
+    let (thresholds, positives) = distinct(found.keys);
     let labelled = if found.unlabelled == 0 { scores.clone() } else { scores.only(labels, 0..label::MISSING) };
-    let steps = steps_of_slots(&count_slots(&labelled, &rungs), &positives);
+    let steps = steps_of_intervals(&count_intervals(&labelled, &thresholds), &positives);
     let walk = Walk::whole(&steps);
     let (unscored_positives, unlabelled) = (found.unscored, found.unlabelled);
     Ok(Walked { parts: vec![visit(walk)], total: walk.total, unscored_positives, unlabelled })
@@ -51,9 +51,9 @@ fn distinct(mut keys: Vec<i64>) -> (Vec<i64>, Vec<u64>) {
     (keys, counts)
 }
 
-/// The steps, from [`count_slots`] over all labelled rows and the number of positives at each rung.
-pub fn steps_of_slots(counts: &[u64], positives: &[u64]) -> Vec<Step> {
-    // The last pair is the gap above every rung and the missing rows.
+/// The steps, from [`count_intervals`] over all labelled rows and the number of positives at each threshold.
+pub fn steps_of_intervals(counts: &[u64], positives: &[u64]) -> Vec<Step> {
+    // The last pair is the gap above every threshold and the missing rows.
     let pairs = counts.as_chunks::<2>().0.iter().zip(positives.iter().chain([&0]));
     let step = |(&[gap, at], &positives): (&[u64; 2], &u64)| Step {
         gap,
@@ -63,10 +63,10 @@ pub fn steps_of_slots(counts: &[u64], positives: &[u64]) -> Vec<Step> {
     memory::collected(pairs.map(step))
 }
 
-/// For many positives: a partition into buckets by score and class, then a ladder of the positives in each.
+/// For many positives: a partition into buckets by score and class, then a search of the positives in each.
 fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk) -> T + Sync) -> Result<Walked<T>> {
     let splitter = Splitter::new(scores, ROWS_PER_BUCKET);
-    let unscored = 2 * splitter.missing_slot();
+    let unscored = 2 * splitter.missing_interval();
     let unlabelled = unscored + 2;
     let mut data = Scratch::zeroed(scores.len())?;
     let (mut partition, _) = Partition::new(
@@ -78,7 +78,7 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
             let (codes, _) = labels.labels(rows.clone(), &mut buffer)?;
             scores.keys(rows, block);
             keys.copy_from_slice(block.keys());
-            splitter.slots(block, buckets);
+            splitter.intervals(block, buckets);
             vectorized!([unlabelled] {
                 for (bucket, &code) in buckets.iter_mut().zip(codes) {
                     *bucket = if code == label::MISSING { unlabelled as u32 } else { 2 * *bucket + u32::from(code) };
@@ -97,30 +97,31 @@ fn walk_buckets<T: Send>(labels: &Numbers, scores: &Numbers, visit: impl Fn(Walk
     let total = below[below.len() - 1];
     let parts =
         partition.map_buckets(2, <(Vec<i64>, Vec<Step>, Ranker)>::default, |(buffer, steps, ranker), buckets| {
-            let slots = buckets.range.clone().step_by(2).filter(|&bucket| bucket < unscored).map(|bucket| bucket / 2);
-            let walk_slot = |slot: usize| {
-                let (negatives, positives) = (sizes[2 * slot], sizes[2 * slot + 1]);
+            let intervals =
+                buckets.range.clone().step_by(2).filter(|&bucket| bucket < unscored).map(|bucket| bucket / 2);
+            let walk_interval = |interval: usize| {
+                let (negatives, positives) = (sizes[2 * interval], sizes[2 * interval + 1]);
                 steps.clear();
                 if positives == 0 {
                     steps.push(Step { gap: negatives, positives, tied: 0 });
-                } else if slot % 2 == 1 {
+                } else if interval % 2 == 1 {
                     steps.push(Step { gap: 0, positives, tied: negatives });
                 } else {
-                    let (rungs, counts) = ranker.distinct(buckets.gather(2 * slot + 1, buffer));
-                    let ladder = Ladder::new(rungs, negatives as usize);
-                    let (mut histogram, mut slots) = (Histogram::new(ladder.missing_slot() + 1), [0; BLOCK]);
-                    buckets.for_each_block(2 * slot, |keys| {
-                        ladder.slots(keys, &mut slots);
-                        histogram.add(&slots[..keys.len()]);
+                    let (thresholds, counts) = ranker.distinct(buckets.gather(2 * interval + 1, buffer));
+                    let search = ThresholdSearch::new(thresholds, negatives as usize);
+                    let (mut histogram, mut intervals) = (Histogram::new(search.missing_interval() + 1), [0; BLOCK]);
+                    buckets.for_each_block(2 * interval, |keys| {
+                        search.intervals(keys, &mut intervals);
+                        histogram.add(&intervals[..keys.len()]);
                     });
                     let pairs = histogram.totals();
                     steps.add_all(pairs.as_chunks::<2>().0.iter().zip(counts.iter().chain([&0])).map(
                         |(&[gap, tied], &count)| Step { gap: gap.into(), positives: count.into(), tied: tied.into() },
                     ));
                 }
-                visit(Walk { steps, below: below[slot], total })
+                visit(Walk { steps, below: below[interval], total })
             };
-            slots.map(walk_slot).collect::<Vec<T>>()
+            intervals.map(walk_interval).collect::<Vec<T>>()
         });
     let parts = parts.into_iter().flatten().collect();
     Ok(Walked { parts, total, unscored_positives: sizes[unscored + 1], unlabelled: sizes[unlabelled] })

@@ -33,21 +33,21 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn every_simd_level_and_guess_finds_the_same_slots(keys in keys(1..6000), step in 1..200usize, many_keys: bool) {
-        let mut rungs = sorted(&keys.iter().copied().skip(1).step_by(step.div_ceil(8).pow(2)).collect::<Vec<_>>());
-        rungs.dedup();
-        let want: Vec<_> = keys.iter().map(|&key| below_and_up_to(&rungs, key)).map(|(a, b)| (a + b) as u32).collect();
+    fn every_simd_level_and_guess_finds_the_same_intervals(keys in keys(1..6000), step in 1..200usize, many_keys: bool) {
+        let mut thresholds = sorted(&keys.iter().copied().skip(1).step_by(step.div_ceil(8).pow(2)).collect::<Vec<_>>());
+        thresholds.dedup();
+        let want: Vec<_> = keys.iter().map(|&key| below_and_up_to(&thresholds, key)).map(|(a, b)| (a + b) as u32).collect();
         for (name, level) in simd::available() {
-            let mut slots = vec![0; keys.len()];
-            Ladder::at_level(&rungs, usize::from(many_keys) << 30, level).slots(&keys, &mut slots);
-            prop_assert_eq!(&slots, &want, "{}", name);
+            let mut intervals = vec![0; keys.len()];
+            ThresholdSearch::at_level(&thresholds, usize::from(many_keys) << 30, level).intervals(&keys, &mut intervals);
+            prop_assert_eq!(&intervals, &want, "{}", name);
         }
     }
 
     #[test]
     fn ranks_agree_with_a_sort(keys in keys(0..5000)) {
         let (order, mut packed) = (sorted(&keys), vec![0; keys.len()]);
-        rank_rows(&integers(&keys), &mut packed, |standing, _| (standing.tied << 32 | standing.worse) as i64).unwrap();
+        rank_rows(&integers(&keys), &mut packed, |rank_count, _| (rank_count.tied << 32 | rank_count.worse) as i64).unwrap();
         for (&key, packed) in keys.iter().zip(packed) {
             let (below, up_to) = below_and_up_to(&order, key);
             prop_assert_eq!(packed as usize, (up_to - below) << 32 | below);

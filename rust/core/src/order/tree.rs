@@ -1,4 +1,5 @@
-//! A search tree for the rungs of a [`Ladder`](super::Ladder), at a cost that no distribution of the keys changes.
+//! A search tree for the thresholds of a [`ThresholdSearch`](super::ThresholdSearch), at a cost that no distribution of
+//! the keys changes.
 
 use fearless_simd::{Level, Simd, dispatch, i64x8, prelude::*, u64x8};
 
@@ -18,53 +19,54 @@ pub(super) struct Node(pub(super) [i64; 8]);
 /// Searched for many keys at once at the top, and eight-way below, where each step costs a cache line.
 pub(super) struct Tree {
     level: Level,
-    /// The greatest rung under each child of the top, in order.
+    /// The greatest threshold under each child of the top, in order.
     pivots: Vec<i64>,
     /// For AVX-512, the same pivots as binary levels from the root down.
     #[cfg(target_arch = "x86_64")]
     binary: Vec<Vec<Node>>,
-    /// The nodes of each eight-way level, ending with the rungs themselves.
+    /// The nodes of each eight-way level, ending with the thresholds themselves.
     lower: Vec<Vec<Node>>,
 }
 
 impl Tree {
-    pub(super) fn new(rungs: &[i64], level: Level) -> Self {
-        // The tree has room for at least one more rung, and the padding is greater than or equal to every key.
-        let bits = usize::BITS - rungs.len().leading_zeros();
+    pub(super) fn new(thresholds: &[i64], level: Level) -> Self {
+        // The tree has room for at least one more threshold, and the padding is greater than or equal to every key.
+        let bits = usize::BITS - thresholds.len().leading_zeros();
         #[cfg(target_arch = "x86_64")]
         let top_bits = level.as_avx512().map_or(FLAT_BITS, |_| PERMUTED_BITS);
         #[cfg(not(target_arch = "x86_64"))]
         let top_bits = FLAT_BITS;
         let lower_levels = bits.saturating_sub(top_bits).div_ceil(3);
-        let nodes = |count: usize, rung_of: &dyn Fn(usize) -> usize| -> Vec<Node> {
-            let entry = |index| rungs.get(rung_of(index)).copied().unwrap_or(i64::MAX);
+        let nodes = |count: usize, threshold_of: &dyn Fn(usize) -> usize| -> Vec<Node> {
+            let entry = |index| thresholds.get(threshold_of(index)).copied().unwrap_or(i64::MAX);
             crate::memory::collected((0..count).map(|node| Node(std::array::from_fn(|lane| entry(node * 8 + lane)))))
         };
         Self {
             level,
-            pivots: rungs.chunks_exact(1 << (3 * lower_levels)).map(|child| child[child.len() - 1]).collect(),
+            pivots: thresholds.chunks_exact(1 << (3 * lower_levels)).map(|child| child[child.len() - 1]).collect(),
             #[cfg(target_arch = "x86_64")]
             binary: (0..level.as_avx512().map_or(0, |_| bits - 3 * lower_levels))
                 .map(|depth| nodes((1usize << depth).div_ceil(8), &|i| ((2 * i + 1) << (bits - depth - 1)) - 1))
                 .collect(),
             lower: (0..lower_levels)
                 .rev()
-                .map(|height| nodes((rungs.len() >> (3 * height + 3)) + 1, &|i| ((i + 1) << (3 * height)) - 1))
+                .map(|height| nodes((thresholds.len() >> (3 * height + 3)) + 1, &|i| ((i + 1) << (3 * height)) - 1))
                 .collect(),
         }
     }
 
-    /// Writes the slot of each key. The greatest possible key, which equals the padding, may get one beyond the last.
-    pub(super) fn slots(&self, keys: &[i64], slots: &mut [u32]) {
-        let slots = &mut slots[..keys.len()];
+    /// Writes the interval of each key. The greatest possible key, which equals the padding, may get one beyond the
+    /// last.
+    pub(super) fn intervals(&self, keys: &[i64], intervals: &mut [u32]) {
+        let intervals = &mut intervals[..keys.len()];
         if self.lower.is_empty() {
-            return self.search_top::<true>(keys, slots);
+            return self.search_top::<true>(keys, intervals);
         }
-        self.search_top::<false>(keys, slots);
-        dispatch!(self.level, simd => self.search_lower(simd, keys, slots));
+        self.search_top::<false>(keys, intervals);
+        dispatch!(self.level, simd => self.search_lower(simd, keys, intervals));
     }
 
-    /// Writes the index reached below the top, or the slot if the top is the `WHOLE` tree.
+    /// Writes the index reached below the top, or the interval if the top is the `WHOLE` tree.
     fn search_top<const WHOLE: bool>(&self, keys: &[i64], out: &mut [u32]) {
         #[cfg(target_arch = "x86_64")]
         let done =
@@ -86,13 +88,13 @@ impl Tree {
 
     /// One level at a time over all keys, so that their cache misses overlap.
     #[inline(always)]
-    fn search_lower<S: Simd>(&self, simd: S, keys: &[i64], slots: &mut [u32]) {
-        let Some((rungs, inner)) = self.lower.split_last() else { return };
-        let rungs = rungs.as_slice();
+    fn search_lower<S: Simd>(&self, simd: S, keys: &[i64], intervals: &mut [u32]) {
+        let Some((thresholds, inner)) = self.lower.split_last() else { return };
+        let thresholds = thresholds.as_slice();
         for nodes in inner.iter().map(Vec::as_slice) {
             unrolled(
                 keys,
-                slots,
+                intervals,
                 #[inline(always)]
                 |key, index| {
                     let node: i64x8<S> = nodes[*index as usize].0.simd_into(simd);
@@ -100,8 +102,8 @@ impl Tree {
                 },
             );
         }
-        for (&key, index) in keys.iter().zip(slots) {
-            *index = *index * 16 + slot_among(simd, &rungs[*index as usize].0, key);
+        for (&key, index) in keys.iter().zip(intervals) {
+            *index = *index * 16 + interval_among(simd, &thresholds[*index as usize].0, key);
         }
     }
 }
@@ -123,9 +125,9 @@ fn count_pivots<S: Simd, const SLOT: bool>(simd: S, pivots: &[i64], keys: &[i64;
     counts[0].narrow(counts[1]).into()
 }
 
-/// The slot of `key` among the first eight of these sorted rungs.
+/// The interval of `key` among the first eight of these sorted thresholds.
 #[inline(always)]
-pub(super) fn slot_among<S: Simd>(simd: S, rungs: &[i64], key: i64) -> u32 {
-    let (rungs, key) = (i64x8::from_slice(simd, &rungs[..8]), i64x8::splat(simd, key));
-    8 + rungs.simd_lt(key).to_bitmask().count_ones() - rungs.simd_gt(key).to_bitmask().count_ones()
+pub(super) fn interval_among<S: Simd>(simd: S, thresholds: &[i64], key: i64) -> u32 {
+    let (thresholds, key) = (i64x8::from_slice(simd, &thresholds[..8]), i64x8::splat(simd, key));
+    8 + thresholds.simd_lt(key).to_bitmask().count_ones() - thresholds.simd_gt(key).to_bitmask().count_ones()
 }

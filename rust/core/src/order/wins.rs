@@ -83,14 +83,14 @@ fn settle(keys: &ClassKeys, lines: &Lines, mut unsettled: Vec<Unsettled>) -> u12
     if unsettled.is_empty() {
         return 0;
     }
-    let mut in_question = memory::zeroed::<bool>(lines.len());
-    unsettled.iter().for_each(|each| in_question[(each.last >> 16) as usize] = true);
+    let mut is_open = memory::zeroed::<bool>(lines.len());
+    unsettled.iter().for_each(|each| is_open[(each.last >> 16) as usize] = true);
     let picked = parallel::map(keys.parts(), keys.len(), |part| {
         let (mut picked, mut positions) = (Vec::new(), [0; BLOCK]);
         for keys in part.chunks(BLOCK) {
             lines.positions(keys, &mut positions);
             unrolled(keys, &mut positions, |key, position| {
-                if in_question[(*position >> 16) as usize] {
+                if is_open[(*position >> 16) as usize] {
                     picked.add((key, *position));
                 }
             });

@@ -7,7 +7,7 @@ use fearless_simd::{f64x8, prelude::*};
 use super::Sample;
 use super::even::EvenBins;
 use crate::column::{BLOCK, Numbers, label};
-use crate::order::Ladder;
+use crate::order::ThresholdSearch;
 use crate::simd::{unrolled, vectorized};
 use crate::{Error, Result};
 
@@ -29,22 +29,22 @@ pub fn check_probabilities(risks: &Numbers, first: usize, values: &[f64]) -> Res
 /// How a risk's bin is found.
 enum Search {
     Even(EvenBins),
-    /// Edges that were rounded to a narrow float type may coincide, so slots do not simply count bins.
+    /// Edges that were rounded to a narrow float type may coincide, so intervals do not simply count bins.
     Edges {
-        inner: Ladder,
-        bin_of_slot: Vec<u32>,
+        inner: ThresholdSearch,
+        bin_of_interval: Vec<u32>,
     },
 }
 
 impl Search {
     fn among(edges: &[f64], n_rows: usize) -> Self {
         let inner: Vec<i64> = edges[1..edges.len() - 1].iter().map(|&edge| Numbers::key_of_float(edge)).collect();
-        let (mut thresholds, mut bin_of_slot) = (Vec::new(), vec![0]);
+        let (mut thresholds, mut bin_of_interval) = (Vec::new(), vec![0]);
         for same in inner.chunk_by(|a, b| a == b) {
             thresholds.push(same[0]);
-            bin_of_slot.extend([bin_of_slot[bin_of_slot.len() - 1] + same.len() as u32; 2]);
+            bin_of_interval.extend([bin_of_interval[bin_of_interval.len() - 1] + same.len() as u32; 2]);
         }
-        Self::Edges { inner: Ladder::new(&thresholds, n_rows), bin_of_slot }
+        Self::Edges { inner: ThresholdSearch::new(&thresholds, n_rows), bin_of_interval }
     }
 }
 
@@ -153,11 +153,11 @@ impl<'a> Binner<'a> {
                     *bins = low.narrow(high).min(last).into();
                 }
             }),
-            Search::Edges { ref inner, ref bin_of_slot } => {
+            Search::Edges { ref inner, ref bin_of_interval } => {
                 // The bits of a float that is not negative are its key.
                 vectorized!(keys.iter_mut().zip(risks).for_each(|(key, risk)| *key = risk.abs().to_bits() as i64));
-                inner.slots(&keys[..risks.len()], bins);
-                unrolled(risks, bins, |_, slot| *slot = bin_of_slot[*slot as usize]);
+                inner.intervals(&keys[..risks.len()], bins);
+                unrolled(risks, bins, |_, interval| *interval = bin_of_interval[*interval as usize]);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The difference between two AUCs on the same rows.
 //!
-//! With enough rows of each class this is the paired test of `DeLong`, `DeLong` and Clarke-Pearson (1988). With fewer, the
-//! difference is skewed and its variance unsure, so its limits are recovered from those of the two AUCs and their
+//! With enough rows of each class this is the paired test of `DeLong`, `DeLong` and Clarke-Pearson (1988). With fewer,
+//! the difference is skewed and its variance unsure, so its limits are recovered from those of the two AUCs and their
 //! correlation (Zou and Donner 2008), and the p-value is the level at which they reach 0.
 
 use std::ops::Range;

@@ -11,7 +11,7 @@ use crate::column::{BLOCK, KeyBlock, blocks, label};
 use crate::order::local::Ranker;
 use crate::order::partition::{Buckets, Partition, TILE};
 use crate::order::splitter::Splitter;
-use crate::order::{Classes, Ladder, Step, Walk, positive_keys, positive_share};
+use crate::order::{Classes, Step, ThresholdSearch, Walk, positive_keys, positive_share};
 use crate::scratch::reuse;
 use crate::simd::{prefetch, unrolled, vectorized};
 use crate::{Result, Scratch, parallel};
@@ -78,7 +78,7 @@ impl<W: Counted> Placed<W> {
 
     fn by_bucket(sample: &Sample, keep: bool) -> Result<Self> {
         let (len, splitter) = (sample.scores.len(), Splitter::new(&sample.scores, ROWS_PER_BUCKET));
-        let lacking = 2 * splitter.missing_slot();
+        let lacking = 2 * splitter.missing_interval();
         let (mut values, mut positions) = (Scratch::zeroed(len)?, Scratch::zeroed(len)?);
         let classify = |rows: Range<usize>,
                         keys: &mut [i64],
@@ -89,7 +89,7 @@ impl<W: Counted> Placed<W> {
             let (classes, _) = sample.outcomes.labels(rows.clone(), &mut buffer)?;
             sample.scores.keys(rows, block);
             keys.copy_from_slice(block.keys());
-            splitter.slots(block, buckets);
+            splitter.intervals(block, buckets);
             let lacking = lacking as u32;
             vectorized!([lacking] {
                 for (bucket, &class) in buckets.iter_mut().zip(classes) {
@@ -127,7 +127,7 @@ impl<W: Counted> Placed<W> {
             }
             let pairs = (buckets.range.start..buckets.range.end.min(lacking)).step_by(2);
             let walk_pair = |pair: usize| {
-                // The rows of an odd slot all tie.
+                // The rows of an odd interval all tie.
                 let searched = pair.is_multiple_of(4) && sizes[pair + 1] > 0;
                 if searched {
                     space.search(buckets, pair, &weights);
@@ -175,8 +175,8 @@ fn moved_weights(sample: &Sample, positions: &[u16]) -> Result<Scratch<f64>> {
 struct Space<W> {
     keys: Vec<i64>,
     ranker: Ranker,
-    /// By class, the slot of each row among the positives' scores.
-    slots: [Vec<u32>; 2],
+    /// By class, the interval of each row among the positives' scores.
+    intervals: [Vec<u32>; 2],
     cells: Vec<W>,
     steps: Vec<Step<W>>,
     table: Vec<f64>,
@@ -186,29 +186,29 @@ impl<W: Counted> Space<W> {
     fn search(&mut self, buckets: &Buckets, pair: usize, weights: &[f64]) {
         let size = |bucket: usize| buckets.places(bucket).map(|run| run.len()).sum::<usize>();
         let (thresholds, _) = self.ranker.distinct(buckets.gather(pair + 1, &mut self.keys));
-        let search = Ladder::new(thresholds, size(pair) + size(pair + 1));
+        let search = ThresholdSearch::new(thresholds, size(pair) + size(pair + 1));
         let cells = reuse(&mut self.cells, n_cells(thresholds.len()));
         cells.fill(W::default());
-        for (class, slots) in self.slots.iter_mut().enumerate() {
-            let (slots, cells, mut done) = (reuse(slots, size(pair + class)), &mut cells[class..], 0);
+        for (class, intervals) in self.intervals.iter_mut().enumerate() {
+            let (intervals, cells, mut done) = (reuse(intervals, size(pair + class)), &mut cells[class..], 0);
             buckets.for_each_block(pair + class, |keys| {
-                search.slots(keys, &mut slots[done..]);
+                search.intervals(keys, &mut intervals[done..]);
                 done += keys.len();
             });
             if W::WEIGHTED {
                 const RUNS_AHEAD: usize = 6;
-                let (mut slots, mut ahead) = (&*slots, buckets.places(pair + class).skip(RUNS_AHEAD));
+                let (mut intervals, mut ahead) = (&*intervals, buckets.places(pair + class).skip(RUNS_AHEAD));
                 for run in buckets.places(pair + class) {
                     let next = ahead.next().unwrap_or_default();
                     next.step_by(8).take(BLOCK / 8).for_each(|at| prefetch(weights.as_ptr().wrapping_add(at)));
                     let now;
-                    (now, slots) = slots.split_at(run.len());
+                    (now, intervals) = intervals.split_at(run.len());
                     now.iter()
                         .zip(&weights[run])
-                        .for_each(|(&slot, &weight)| cells[2 * slot as usize] += W::of(weight));
+                        .for_each(|(&interval, &weight)| cells[2 * interval as usize] += W::of(weight));
                 }
             } else {
-                slots.iter().for_each(|&slot| cells[2 * slot as usize] += W::of(1.0));
+                intervals.iter().for_each(|&interval| cells[2 * interval as usize] += W::of(1.0));
             }
         }
         steps_of_cells(cells, &mut self.steps);
@@ -216,14 +216,14 @@ impl<W: Counted> Space<W> {
 
     /// Replaces the keys of a bucket with their placements. Unless it was `searched`, they all tie.
     fn put_back(&self, buckets: &mut Buckets, bucket: usize, searched: bool) {
-        let (table, mut slots) = (&self.table[bucket % 2..], &self.slots[bucket % 2][..]);
+        let (table, mut intervals) = (&self.table[bucket % 2..], &self.intervals[bucket % 2][..]);
         buckets.runs(bucket, |run| {
             if !searched {
                 return run.fill(table[2].to_bits() as i64);
             }
             let now;
-            (now, slots) = slots.split_at(run.len());
-            run.iter_mut().zip(now).for_each(|(out, &slot)| *out = table[2 * slot as usize].to_bits() as i64);
+            (now, intervals) = intervals.split_at(run.len());
+            run.iter_mut().zip(now).for_each(|(out, &interval)| *out = table[2 * interval as usize].to_bits() as i64);
         });
     }
 }

@@ -73,8 +73,8 @@ fn count(drawn: &[u32], counts: &mut [u8]) {
 
 /// The unit of each row, and the number of units: the clusters if there are any, else the rows.
 ///
-/// They are numbered by a hash of their values, so neither the order of the rows, nor the names of the clusters, nor the
-/// scale of the weights matters. Units that tie are alike, and may change places.
+/// They are numbered by a hash of their values, so neither the order of the rows, nor the names of the clusters, nor
+/// the scale of the weights matters. Units that tie are alike, and may change places.
 pub fn units(columns: &[&Numbers], weights: Option<&Numbers>, clusters: Option<&[u32]>) -> (Vec<u32>, usize) {
     let len = columns[0].len();
     let unit_of = |row: usize| clusters.map_or(row, |codes| codes[row] as usize);

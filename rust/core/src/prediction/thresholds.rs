@@ -1,6 +1,6 @@
 //! The weight of the rows below and at given scores, by class, in one pass. It adds across batches.
 //!
-//! Each row has a *cell*: twice its slot among the thresholds, plus its class. So step `i` has the cells from `4i`:
+//! Each row has a *cell*: twice its interval among the thresholds, plus its class. So step `i` has the cells from `4i`:
 //! its gap, one for positives that are at no threshold, its tied negatives, and its positives. After the last step's
 //! gap come the rows that lack a value.
 
@@ -10,7 +10,7 @@ use super::Sample;
 use super::discrimination::{Multiply, placements};
 use crate::column::{BLOCK, KeyBlock, blocks, label};
 use crate::memory::{self, Grow};
-use crate::order::{Classes, Ladder, Step, Walk};
+use crate::order::{Classes, Step, ThresholdSearch, Walk};
 use crate::simd::vectorized;
 use crate::{Result, parallel};
 
@@ -75,7 +75,7 @@ pub fn count_cells<W: Counted>(
     cell_of_row: &mut [u32],
 ) -> Result<Counts<W>> {
     let (len, size) = (sample.rows()?, n_cells(thresholds.len()));
-    let search = Ladder::new(thresholds, len);
+    let search = ThresholdSearch::new(thresholds, len);
     let lacking = size as u32 - 2;
     // The parts depend on the sizes alone, so that sums of weights do not depend on the threads.
     let rows_each = (len / 64).max(2 * size).max(1 << 16).next_multiple_of(BLOCK);
@@ -87,7 +87,7 @@ pub fn count_cells<W: Counted>(
         for rows in blocks(span.clone()) {
             let (classes, _) = sample.outcomes.labels(rows.clone(), &mut classes)?;
             sample.scores.keys(rows.clone(), &mut keys);
-            let cells = search.block_slots(&keys, &mut cells);
+            let cells = search.block_intervals(&keys, &mut cells);
             let (used, positives) = vectorized!([lacking] {
                 let (mut used, mut positives) = (0u32, 0u32);
                 for (cell, &class) in cells.iter_mut().zip(classes) {

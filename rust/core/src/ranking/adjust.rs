@@ -8,7 +8,7 @@ use crate::{Result, Scratch, parallel};
 /// Writes the q-value of each p-value. Those that are NaN are left out, and stay NaN.
 pub fn benjamini_hochberg(p_values: &Numbers, out: &mut [f64]) -> Result<()> {
     let ranks: &mut [i64] = bytemuck::cast_slice_mut(out);
-    let n = rank_rows(p_values, ranks, |standing, _| (standing.worse + standing.tied) as i64)? as usize;
+    let n = rank_rows(p_values, ranks, |rank_count, _| (rank_count.worse + rank_count.tied) as i64)? as usize;
     // Indexed by the number of p-values at or below. The bits of q-values order as they do, and are inverted here so
     // that 0 is the greatest, for the places that a tie skips.
     let (mut by_rank, mut buffer) = (Scratch::<u64>::zeroed(n + 1)?, [0.0; BLOCK]);

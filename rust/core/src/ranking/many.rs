@@ -26,8 +26,8 @@ pub struct PairCriteria {
 }
 
 impl PairCriteria {
-    /// The figures of each pair. The recall at each cutoff follows them, and then the [`Screen::FIGURES`], if asked for.
-    /// Those whose names start with `n_` hold the bits of an integer.
+    /// The figures of each pair. The recall at each cutoff follows them, and then the [`Screen::FIGURES`], if asked
+    /// for. Those whose names start with `n_` hold the bits of an integer.
     pub const FIGURES: [&str; 5] = ["n_listed", "n_found", "median_percentile", "auc", "p_value"];
 
     pub fn n_sets(&self) -> usize {
@@ -101,11 +101,12 @@ impl PairCriteria {
         for (lane, ranking) in group.enumerate() {
             let ranking = reader.read(ranking)?;
             let controls = ControlRanks::of(&ranking)?;
-            let (standings, n) = (&controls.standings, controls.n_ranked);
-            for (ranks, standing) in reuse(ranks, standings.len()).iter_mut().zip(standings) {
-                ranks[lane] = if standing.tied == 0 { ABSENT } else { standing.doubled_rank() as u32 };
+            let (rank_counts, n) = (&controls.rank_counts, controls.n_ranked);
+            for (ranks, rank_count) in reuse(ranks, rank_counts.len()).iter_mut().zip(rank_counts) {
+                ranks[lane] = if rank_count.tied == 0 { ABSENT } else { rank_count.doubled_rank() as u32 };
             }
-            let recalls: Vec<_> = self.cutoffs.iter().map(|cutoff| Recall::of(standings, cutoff.rows(n), n)).collect();
+            let recalls: Vec<_> =
+                self.cutoffs.iter().map(|cutoff| Recall::of(rank_counts, cutoff.rows(n), n)).collect();
             for (limits, recall) in limits.iter_mut().zip(&recalls) {
                 [limits[0][lane], limits[1][lane]] = recall.rank_limits(n).map(|limit| limit as u32);
             }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::chance::{RankSumNull, StratifiedNull};
 use crate::column::Numbers;
 use crate::ids::{NO_ID, PartialScores};
-use crate::order::{LARGE_SHARE, Standing, common_keys, count_slots, rank_rows, rungs_of, standings_of_slots};
+use crate::order::{
+    LARGE_SHARE, RankCount, common_keys, count_intervals, rank_counts_of_intervals, rank_rows, thresholds_of,
+};
 use crate::simd::vectorized;
 use crate::{Result, Scratch, memory};
 
@@ -49,15 +51,15 @@ pub struct ControlRanks {
     /// The gene of each control, or [`NO_ID`].
     pub genes: Arc<[u32]>,
     /// Of each control. `tied` is 0 for one that is absent or has no score.
-    pub standings: Vec<Standing>,
+    pub rank_counts: Vec<RankCount>,
     pub(super) null: Null,
 }
 
-/// The standings of some entries, and of the large blocks of ties in ascending order.
+/// The rank counts of some entries, and of the large blocks of ties in ascending order.
 struct Counted {
     n_ranked: u64,
-    standings: Vec<Standing>,
-    ties: Vec<Standing>,
+    rank_counts: Vec<RankCount>,
+    ties: Vec<RankCount>,
 }
 
 impl ControlRanks {
@@ -67,24 +69,25 @@ impl ControlRanks {
             let (all, n_ranked) = rank_all(scores)?;
             let ranks = memory::collected(all.iter().map(|&gene| unpack(gene).doubled_rank_or_zero()));
             let null = Null::ByRows(StratifiedNull::new(&ranks, n_rows));
-            return Ok(Self { n_ranked, genes, standings: pick(&all, &ranking.entries), null });
+            return Ok(Self { n_ranked, genes, rank_counts: pick(&all, &ranking.entries), null });
         }
         let counted = if ranking.more_zeros > 0 { count_sparse(ranking)? } else { count(scores, &ranking.entries)? };
         Ok(Self::plain(counted, genes))
     }
 
-    /// For a table that is never in memory as a whole. `counts` are those of [`count_slots`] for the [`Thresholds`].
+    /// For a table that is never in memory as a whole. `counts` are those of [`count_intervals`] for the
+    /// [`Thresholds`].
     pub fn of_counts(thresholds: &Thresholds, counts: &[u64], genes: Arc<[u32]>) -> Self {
         Self::plain(thresholds.read(counts), genes)
     }
 
-    fn plain(Counted { n_ranked, standings, ties }: Counted, genes: Arc<[u32]>) -> Self {
-        let any_tied = vectorized!(standings.iter().fold(false, |any, standing| any | (standing.tied > 1)));
-        Self { n_ranked, genes, standings, null: Null::Plain { null: RankSumNull::new(n_ranked, &ties), any_tied } }
+    fn plain(Counted { n_ranked, rank_counts, ties }: Counted, genes: Arc<[u32]>) -> Self {
+        let any_tied = vectorized!(rank_counts.iter().fold(false, |any, rank_count| any | (rank_count.tied > 1)));
+        Self { n_ranked, genes, rank_counts, null: Null::Plain { null: RankSumNull::new(n_ranked, &ties), any_tied } }
     }
 }
 
-impl Standing {
+impl RankCount {
     fn doubled_rank_or_zero(self) -> u32 {
         (2 * self.worse + self.tied).saturating_sub(1) as u32
     }
@@ -106,18 +109,18 @@ impl Thresholds {
     pub fn new(scores: &Numbers, entries: &[u32], common: impl Iterator<Item = i64>) -> Self {
         let present = memory::collected(entries.iter().copied().filter(|&entry| entry != NO_ID));
         let found = memory::collected(scores.keys_at(&present));
-        let (keys, places) = rungs_of(&memory::collected(found.iter().flatten().copied().chain(common)));
+        let (keys, places) = thresholds_of(&memory::collected(found.iter().flatten().copied().chain(common)));
         let (mut found, mut places) = (found.into_iter(), places.into_iter());
         let mut place = |entry| (entry != NO_ID).then(|| found.next()?.and_then(|_| places.next()))?;
         Self { keys, places: memory::collected(entries.iter().map(|&entry| place(entry).unwrap_or(NO_ID))) }
     }
 
     fn read(&self, counts: &[u64]) -> Counted {
-        let (mut blocks, n_ranked) = standings_of_slots(counts);
-        let standing = |&place: &u32| blocks.get(place as usize).copied().unwrap_or_default();
-        let standings = memory::collected(self.places.iter().map(standing));
+        let (mut blocks, n_ranked) = rank_counts_of_intervals(counts);
+        let rank_count = |&place: &u32| blocks.get(place as usize).copied().unwrap_or_default();
+        let rank_counts = memory::collected(self.places.iter().map(rank_count));
         blocks.retain(|block| block.is_large_tie(n_ranked));
-        Counted { n_ranked, standings, ties: blocks }
+        Counted { n_ranked, rank_counts, ties: blocks }
     }
 }
 
@@ -127,49 +130,49 @@ fn count(scores: &Numbers, entries: &[u32]) -> Result<Counted> {
         // The ties come first, since that pass brings a short column into cache for the scattered reads that follow.
         let common = common_keys(scores, false);
         let thresholds = Thresholds::new(scores, entries, common.into_iter().map(|(key, _)| key));
-        return Ok(thresholds.read(&count_slots(scores, &thresholds.keys)));
+        return Ok(thresholds.read(&count_intervals(scores, &thresholds.keys)));
     }
     let (all, n_ranked) = rank_all(scores)?;
     let mut ties = Vec::new();
     if vectorized!([n_ranked] all.iter().fold(false, |any, &row| any | unpack(row).is_large_tie(n_ranked))) {
         // No two large blocks start in the same part of the ranking.
         let part = (n_ranked / LARGE_SHARE).max(1).ilog2();
-        ties.resize((n_ranked >> part) as usize + 1, Standing::default());
+        ties.resize((n_ranked >> part) as usize + 1, RankCount::default());
         for block in all.iter().map(|&row| unpack(row)).filter(|block| block.is_large_tie(n_ranked)) {
             ties[(block.worse >> part) as usize] = block;
         }
         ties.retain(|block| block.tied > 0);
     }
-    Ok(Counted { n_ranked, standings: pick(&all, entries), ties })
+    Ok(Counted { n_ranked, rank_counts: pick(&all, entries), ties })
 }
 
 fn count_sparse(ranking: &Ranking) -> Result<Counted> {
     let (scores, more) = (&ranking.order, ranking.more_zeros);
     let entries = memory::collected(ranking.entries.iter().copied().chain([scores.len() as u32 - 1]));
     // Most controls are zeros, and the stored values are few, so ranking those is cheap either way.
-    let Counted { n_ranked, mut standings, mut ties } = count(scores, &entries)?;
-    let zeros = standings.pop().unwrap_or_default();
+    let Counted { n_ranked, mut rank_counts, mut ties } = count(scores, &entries)?;
+    let zeros = rank_counts.pop().unwrap_or_default();
     if let Err(place) = ties.binary_search(&zeros) {
         ties.insert(place, zeros);
     }
-    for standing in standings.iter_mut().chain(&mut ties) {
-        standing.tied += more * u64::from(*standing == zeros);
-        standing.worse += more * u64::from(standing.worse > zeros.worse);
+    for rank_count in rank_counts.iter_mut().chain(&mut ties) {
+        rank_count.tied += more * u64::from(*rank_count == zeros);
+        rank_count.worse += more * u64::from(rank_count.worse > zeros.worse);
     }
-    Ok(Counted { n_ranked: n_ranked + more, standings, ties })
+    Ok(Counted { n_ranked: n_ranked + more, rank_counts, ties })
 }
 
 fn rank_all(scores: &Numbers) -> Result<(Scratch<i64>, u64)> {
     let mut all = Scratch::zeroed(scores.len())?;
-    let n_ranked = rank_rows(scores, &mut all, |standing, _| (standing.tied << 32 | standing.worse) as i64)?;
+    let n_ranked = rank_rows(scores, &mut all, |rank_count, _| (rank_count.tied << 32 | rank_count.worse) as i64)?;
     Ok((all, n_ranked))
 }
 
 #[inline(always)]
-fn unpack(packed: i64) -> Standing {
-    Standing { worse: u64::from(packed as u32), tied: packed as u64 >> 32 }
+fn unpack(packed: i64) -> RankCount {
+    RankCount { worse: u64::from(packed as u32), tied: packed as u64 >> 32 }
 }
 
-fn pick(all: &[i64], entries: &[u32]) -> Vec<Standing> {
+fn pick(all: &[i64], entries: &[u32]) -> Vec<RankCount> {
     memory::collected(entries.iter().map(|&entry| unpack(all.get(entry as usize).copied().unwrap_or(0))))
 }

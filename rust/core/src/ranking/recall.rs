@@ -3,7 +3,7 @@
 use crate::column::{BLOCK, Numbers, label};
 use crate::memory::{self, Grow};
 use crate::order::splitter::sample_keys_of;
-use crate::order::{ClassKeys, Histogram, Ladder, Standing, count_slots};
+use crate::order::{ClassKeys, Histogram, RankCount, ThresholdSearch, count_intervals};
 use crate::{Result, parallel};
 
 /// The size of the top of a list: `numerator` rows, or that share of the ranked rows if there is a denominator.
@@ -46,8 +46,8 @@ impl Recall {
         }
     }
 
-    /// The recall of the genes with these standings. Those that are not ranked, with `tied` 0, are skipped.
-    pub fn of(members: &[Standing], k: u64, n_ranked: u64) -> Self {
+    /// The recall of the genes with these rank counts. Those that are not ranked, with `tied` 0, are skipped.
+    pub fn of(members: &[RankCount], k: u64, n_ranked: u64) -> Self {
         let mut recall = Self::new(k);
         for member in members {
             recall.add(u64::from(member.tied > 0), n_ranked - member.worse - member.tied, member.tied);
@@ -55,13 +55,14 @@ impl Recall {
         recall
     }
 
-    /// For a subset of the genes of this recall: the doubled rank from which they are not outside, and from which inside.
+    /// For a subset of the genes of this recall: the doubled rank from which they are not outside, and from which
+    /// inside.
     pub(super) fn rank_limits(self, n_ranked: u64) -> [u64; 2] {
         if self.straddling == 0 {
             // A block that holds no member may straddle the cutoff, but then no member's rank lies within that block.
             return [(2 * n_ranked.saturating_sub(self.k)).saturating_sub(1); 2];
         }
-        let block = Standing { worse: n_ranked + self.places - self.k - self.tied, tied: self.tied };
+        let block = RankCount { worse: n_ranked + self.places - self.k - self.tied, tied: self.tied };
         [block.doubled_rank(), block.doubled_rank() + 1]
     }
 
@@ -120,27 +121,31 @@ fn surroundings(scores: &Numbers, n_marked: usize, cutoffs: &[Cutoff]) -> Vec<i6
 fn hits(marked: &ClassKeys, scores: &Numbers, ends: &[i64], cutoffs: &[Cutoff]) -> Option<Vec<Recall>> {
     let mut bounds = memory::copied(ends);
     bounds.dedup();
-    let (ladder, is_near) =
-        (Ladder::new(&bounds, marked.len()), |key: i64| ends.partition_point(|&end| end <= key) % 2 == 1);
-    // By slot among the bounds: whether its keys are near a cutoff, and otherwise how many marked rows it holds.
-    let near: Vec<bool> =
-        (0..=2 * bounds.len()).map(|slot| slot % 2 == 0 && slot > 0 && is_near(bounds[slot / 2 - 1])).collect();
+    let (search, is_near) =
+        (ThresholdSearch::new(&bounds, marked.len()), |key: i64| ends.partition_point(|&end| end <= key) % 2 == 1);
+    // By interval among the bounds: whether its keys are near a cutoff, and otherwise how many marked rows it holds.
+    let near: Vec<bool> = (0..=2 * bounds.len())
+        .map(|interval| interval % 2 == 0 && interval > 0 && is_near(bounds[interval / 2 - 1]))
+        .collect();
     let parts = parallel::map(marked.parts(), marked.len(), |part| {
-        let (mut far, mut keys, mut slots) = (Histogram::new(near.len()), Vec::new(), [0; BLOCK]);
+        let (mut far, mut keys, mut intervals) = (Histogram::new(near.len()), Vec::new(), [0; BLOCK]);
         for block in part.chunks(BLOCK) {
-            ladder.slots(block, &mut slots);
-            far.add(&slots[..block.len()]);
-            keys.add_all(block.iter().zip(&slots).filter(|(_, slot)| near[**slot as usize]).map(|(&key, _)| key));
+            search.intervals(block, &mut intervals);
+            far.add(&intervals[..block.len()]);
+            keys.add_all(
+                block.iter().zip(&intervals).filter(|(_, interval)| near[**interval as usize]).map(|(&key, _)| key),
+            );
         }
         (far.totals(), keys)
     });
     let mut keys = memory::collected(parts.iter().flat_map(|part| &part.1).chain(&bounds).copied());
     keys.sort_unstable();
-    let rungs = memory::collected(keys.chunk_by(|a, b| a == b).map(|same| same[0]));
-    let counts = count_slots(scores, &rungs);
+    let thresholds = memory::collected(keys.chunk_by(|a, b| a == b).map(|same| same[0]));
+    let counts = count_intervals(scores, &thresholds);
     let n_ranked: u64 = counts[..counts.len() - 1].iter().sum();
     let mut recalls = memory::collected(cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(n_ranked))));
-    let marked_in = |slot: usize| if near[slot] { 0 } else { parts.iter().map(|part| u64::from(part.0[slot])).sum() };
+    let marked_in =
+        |interval: usize| if near[interval] { 0 } else { parts.iter().map(|part| u64::from(part.0[interval])).sum() };
     let (mut better, mut passed, mut in_doubt) = (n_ranked, 0, false);
     let mut add = |marked: u64, rows: u64, all_tie: bool| {
         better -= rows;
@@ -155,6 +160,6 @@ fn hits(marked: &ClassKeys, scores: &Numbers, ends: &[i64], cutoffs: &[Cutoff]) 
         add(if is_bound { marked_in(2 * passed + 1) } else { same.len() as u64 }, tied, true);
         passed += usize::from(is_bound);
     }
-    add(marked_in(2 * passed), counts[2 * rungs.len()], false);
+    add(marked_in(2 * passed), counts[2 * thresholds.len()], false);
     (!in_doubt).then_some(recalls)
 }

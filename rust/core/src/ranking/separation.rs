@@ -4,7 +4,7 @@ use super::ranks::{ControlRanks, Ranking};
 use crate::chance::RankSumNull;
 use crate::ids::NO_ID;
 use crate::memory;
-use crate::order::{Standing, Step, Walk};
+use crate::order::{RankCount, Step, Walk};
 use crate::prediction::Discrimination;
 
 /// A ranked control. The order is by rank and then by gene, so the spellings of a gene are neighbours.
@@ -31,9 +31,9 @@ pub struct RankedSet(Vec<Member>);
 impl RankedSet {
     pub fn new(ranks: &ControlRanks, controls: &[u32]) -> Self {
         let member = |&control: &u32| {
-            let (standing, gene) = (ranks.standings[control as usize], ranks.genes[control as usize]);
-            let packed = u128::from(standing.worse) << 64 | u128::from(gene) << 32 | u128::from(control);
-            (standing.tied > 0 && gene != NO_ID).then_some(Member(packed))
+            let (rank_count, gene) = (ranks.rank_counts[control as usize], ranks.genes[control as usize]);
+            let packed = u128::from(rank_count.worse) << 64 | u128::from(gene) << 32 | u128::from(control);
+            (rank_count.tied > 0 && gene != NO_ID).then_some(Member(packed))
         };
         let mut members = memory::with_capacity(controls.len());
         members.extend(controls.iter().filter_map(member));
@@ -110,7 +110,7 @@ impl Separation {
         let walk = Walk::whole(&self.steps);
         let blocks = walk
             .iter()
-            .map(|(step, below)| (Standing { worse: below.rows(), tied: step.positives + step.tied }, step.positives));
+            .map(|(step, below)| (RankCount { worse: below.rows(), tied: step.positives + step.tied }, step.positives));
         let blocks = memory::collected(blocks.filter(|(block, _)| block.tied > 0));
         let ties = memory::collected(blocks.iter().map(|&(block, _)| block).filter(|block| block.tied > 1));
         let rank_sum = blocks.iter().map(|(block, members)| members * block.doubled_rank()).sum();

@@ -7,11 +7,11 @@ use super::recall::{Cutoff, Recall};
 use crate::chance::Tails;
 use crate::column::Numbers;
 use crate::ids::NO_ID;
-use crate::order::{Standing, Step, Walk};
+use crate::order::{RankCount, Step, Walk};
 use crate::prediction::Discrimination;
 use crate::{Result, memory};
 
-/// The AUC of `members` genes against the rest of `n_ranked`, from the sum of their [`Standing::doubled_rank`]s.
+/// The AUC of `members` genes against the rest of `n_ranked`, from the sum of their [`RankCount::doubled_rank`]s.
 #[inline]
 pub fn auc_of_rank_sum(doubled_rank_sum: u64, members: u64, n_ranked: u64) -> f64 {
     // The rank sum also counts the m(m - 1)/2 pairs within the set.
@@ -36,9 +36,9 @@ pub struct SetFigures {
 }
 
 pub struct SetSummary {
-    /// The controls that were found, worst first, with their standings.
+    /// The controls that were found, worst first, with their rank counts.
     pub found: Vec<u32>,
-    pub standings: Vec<Standing>,
+    pub rank_counts: Vec<RankCount>,
     pub missing: Vec<u32>,
     pub figures: SetFigures,
     /// `DeLong`'s.
@@ -53,7 +53,7 @@ impl ControlRanks {
         let tails = match &self.null {
             Null::Plain { null, any_tied: false } => null.tails(sums.members, sums.all, std::iter::empty()),
             Null::Plain { null, .. } => {
-                null.tails(sums.members, sums.all, found.map(|control| self.standings[control].tied))
+                null.tails(sums.members, sums.all, found.map(|control| self.rank_counts[control].tied))
             }
             Null::ByRows(null) => null.tails(&memory::collected(found.map(|control| self.genes[control]))),
         };
@@ -81,24 +81,25 @@ impl ControlRanks {
     }
 
     pub fn summarize(&self, controls: &[u32], cutoffs: &[Cutoff]) -> SetSummary {
-        let (mut missing, standing) = (self.listed(controls), |control: &u32| self.standings[*control as usize]);
-        let found = missing.iter().filter(|control| standing(control).tied > 0);
+        let (mut missing, rank_count) = (self.listed(controls), |control: &u32| self.rank_counts[*control as usize]);
+        let found = missing.iter().filter(|control| rank_count(control).tied > 0);
         let mut found =
-            memory::collected(found.map(|control| u128::from(standing(control).worse) << 32 | u128::from(*control)));
+            memory::collected(found.map(|control| u128::from(rank_count(control).worse) << 32 | u128::from(*control)));
         found.sort_unstable();
-        missing.retain(|control| standing(control).tied == 0);
+        missing.retain(|control| rank_count(control).tied == 0);
         let found = memory::collected(found.into_iter().map(|packed| packed as u32));
-        let standings = memory::collected(found.iter().map(standing));
-        let (members, rank) = (found.len(), |at: usize| standings.get(at).map_or(0, |member| member.doubled_rank()));
+        let rank_counts = memory::collected(found.iter().map(rank_count));
+        let (members, rank) = (found.len(), |at: usize| rank_counts.get(at).map_or(0, |member| member.doubled_rank()));
         let middle = rank(members / 2) + rank(members.saturating_sub(1) / 2);
         let sums = RankSums { members: members as u64, all: (0..members).map(rank).sum(), middle };
-        let recall_at = |cutoff: &Cutoff| Recall::of(&standings, cutoff.rows(self.n_ranked), self.n_ranked);
+        let recall_at = |cutoff: &Cutoff| Recall::of(&rank_counts, cutoff.rows(self.n_ranked), self.n_ranked);
         SetSummary {
             figures: self.figures(sums, found.iter().map(|&control| control as usize)),
-            auc_variance: Discrimination::of::<true>(Walk::whole(&steps_of_set(&standings, self.n_ranked))).variance(),
+            auc_variance: Discrimination::of::<true>(Walk::whole(&steps_of_set(&rank_counts, self.n_ranked)))
+                .variance(),
             recalls: cutoffs.iter().map(recall_at).collect(),
             found,
-            standings,
+            rank_counts,
             missing,
         }
     }
@@ -123,10 +124,10 @@ pub fn set_against_rest(scores: &Numbers, members: usize) -> Result<SetFigures> 
 }
 
 /// The steps of a set against all other ranked genes. `members` must be sorted.
-fn steps_of_set(members: &[Standing], n_ranked: u64) -> Vec<Step> {
+fn steps_of_set(members: &[RankCount], n_ranked: u64) -> Vec<Step> {
     let (mut steps, mut seen) = (memory::with_capacity(members.len() + 1), 0);
     for block in members.chunk_by(|a, b| a == b) {
-        let (Standing { worse, tied }, positives) = (block[0], block.len() as u64);
+        let (RankCount { worse, tied }, positives) = (block[0], block.len() as u64);
         steps.push(Step { gap: worse - seen, positives, tied: tied - positives });
         seen = worse + tied;
     }

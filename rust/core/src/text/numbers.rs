@@ -136,7 +136,8 @@ pub fn decimal_marks(cell: &[u8]) -> &'static str {
     ["", ".", ",", ".,"][usize::from(point) + 2 * usize::from(comma)]
 }
 
-/// The integer that pandas writes as `7157.0` and R as `1e+05`. A spreadsheet's `1.01E+08` has lost digits, and is none.
+/// The integer that pandas writes as `7157.0` and R as `1e+05`. A spreadsheet's `1.01E+08` has lost digits, and is
+/// none.
 #[inline(always)]
 pub(super) fn whole_number(cell: &[u8], spare: &mut Vec<u8>) -> Option<i64> {
     let is_padded = matches!(cell, [b'0', b'0'..=b'9', ..]);

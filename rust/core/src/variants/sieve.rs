@@ -117,7 +117,8 @@ impl Sieve<'_> {
         end.n_separators - previous.n_separators + 1 == self.n_columns
     }
 
-    /// The number of first lines that fit the pattern and are at no site of the index, and the key of the next if it fits.
+    /// The number of first lines that fit the pattern and are at no site of the index, and the key of the next if it
+    /// fits.
     #[inline(always)]
     fn pass_over<S: Simd>(
         &self,
