@@ -84,7 +84,7 @@ pub(crate) fn map_with<I: Send, S, T: Send>(
 fn in_threads(most: usize, work: &(dyn Fn() + Sync)) {
     match (most > 1).then(pool).flatten() {
         Some(pool) => {
-            pool.scope(|scope| (0..pool.current_num_threads().min(most)).for_each(|_| scope.spawn(|_| work())))
+            pool.scope(|scope| (0..pool.current_num_threads().min(most)).for_each(|_| scope.spawn(|_| work())));
         }
         None => work(),
     }
