@@ -132,7 +132,8 @@ class _Pairs:
             self._n_ungrouped = int(np.count_nonzero(kept & ~grouped))
             kept &= grouped
             self._group = group[kept]
-        self._in_truth, self._in_table = in_truth[kept], in_table[kept]
+        self._in_truth: NDArray[np.intp] = in_truth[kept]
+        self._in_table: NDArray[np.intp] = in_table[kept]
         self.labels, self.variants = self._true[self._in_truth], known.variants[self._in_truth]
         if not len(self.labels):
             reasons = ", ".join(f"{reason.replace('_', ' ')}: {n:,}" for reason, n in self.counts().items() if n)
@@ -140,7 +141,8 @@ class _Pairs:
 
     def scores(self, name: str, direction: Direction) -> NDArray[np.float64]:
         values = self._overlap.found.columns.numbers[name]
-        return best_of(direction).of_items(values, self._scored.of_row, len(self._scored)).take(self._in_table)
+        best: NDArray[np.float64] = best_of(direction).of_items(values, self._scored.of_row, len(self._scored))
+        return best[self._in_table]
 
     def column(self, extra: _Extra) -> Any:
         if extra is self._by:
