@@ -1,4 +1,4 @@
-"""The best that we could write by hand with NumPy, numba and two threads. Each gives the answer of the call it races."""
+"""The best that we could write by hand with NumPy, numba and two threads. Each gives calibrank's answer."""
 
 from concurrent.futures import ThreadPoolExecutor
 

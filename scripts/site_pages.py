@@ -1,4 +1,4 @@
-"""A hook that adds to the manual's site the pages at the project's root, and fills the reference from the docstrings."""
+"""A hook that adds to the site the pages at the project's root, and fills the reference from the docstrings."""
 
 import dataclasses
 import inspect

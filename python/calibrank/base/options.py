@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast, overload
 
 from calibrank.base.errors import InputError, UnknownOptionError
 
@@ -37,11 +37,11 @@ class Options:
 
     def parameters(self, **resolved: object) -> dict[str, Any]:
         """Every option, for the provenance. `resolved` adds or replaces some, such as a column that was found."""
-        return {name: getattr(self, name) for name in _recorded(type(self))} | resolved
+        return {name: getattr(self, name) for name in _recorded(cast("type", type(self)))} | resolved
 
 
 @functools.cache
-def _recorded(kind: type[Options]) -> list[str]:
+def _recorded(kind: type) -> list[str]:
     return [field.name for field in dataclasses.fields(kind) if not field.metadata.get("is_data")]
 
 
