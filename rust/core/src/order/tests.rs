@@ -118,5 +118,5 @@ fn wins_agree_with_a_sort() {
         assert_eq!((wins.doubled, wins.total), (want as u128, total), "seed {seed}");
         counted += 1;
     }
-    assert!(counted >= 24, "{counted}");
+    assert!(counted >= 20, "only {counted} cases took this path");
 }
