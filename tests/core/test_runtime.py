@@ -172,11 +172,11 @@ def test_buffers_are_borrowed_and_working_space_is_within_its_limits():
 UNDER_A_CAP = """
 import re, resource, numpy as np, calibrank as cr
 n = 2_000_000_000
-scores, ids, y = np.broadcast_to(0.5, n), np.broadcast_to(7, n), np.broadcast_to(True, n)
+scores, ids, y = np.broadcast_to(0.5, n), np.arange(10**8, dtype=np.int32), np.broadcast_to(True, n)
 calls = [
     lambda: cr.percent_rank(scores),
     lambda: cr.roc_auc(y, scores),
-    lambda: cr.validate_ranking({"gene": ids, "score": scores}, positive=[7]),
+    lambda: cr.validate_ranking({"gene": ids, "score": scores[: len(ids)]}, positive=[7]),
     lambda: cr.bootstrap_metrics(y[: n // 10], scores[: n // 10]),
 ]
 for name in cr.__all__:

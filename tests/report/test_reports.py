@@ -184,8 +184,8 @@ def test_provenance_names_inputs_without_their_folder(tmp_path):
 
 def test_a_large_file_that_changed_before_it_was_hashed_gets_no_hash(tmp_path, monkeypatch):
     monkeypatch.setattr("calibrank.base.input_file._EAGER_HASH_BYTES", 0)
-    pd.DataFrame({"gene": ["A"], "score": [1]}).to_parquet(path := tmp_path / "scores.parquet")
-    result = cr.validate_ranking(path, positive=["A"])
+    pd.DataFrame({"gene": range(300_000), "score": range(300_000)}).to_parquet(path := tmp_path / "scores.parquet")
+    result = cr.validate_ranking(path, positive=[7])
     path.write_text("changed")
     assert result.provenance.inputs[0].sha256 is None
 

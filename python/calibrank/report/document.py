@@ -87,6 +87,10 @@ class Document:
         for part in self.parts:
             yield from part.flattened()
 
+    @property
+    def methods_paragraphs(self) -> list[str]:
+        return [wording.printable(paragraph, None) for paragraph in self.methods.split("\n\n")]
+
     def plots(self) -> Iterator[tuple[str, Plot]]:
         """Each plot, with a name that no other in the report has."""
         seen: set[str] = set()

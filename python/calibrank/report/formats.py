@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from calibrank.base.wording import printable
 from calibrank.report.pages import describe
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def render(result: Result, kind: Format) -> str:
 
             return multiqc.render(describe(result))
         case "methods":
-            return printable(describe(result).methods, None)
+            return "\n\n".join(describe(result).methods_paragraphs)
         case "text":
             from calibrank.report import text
 

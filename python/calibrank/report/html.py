@@ -27,9 +27,8 @@ def _templates() -> jinja2.Environment:
 def _render(template: str, document: Document) -> str:
     drawings = {id(plot): Markup(as_svg(plot, name)) for name, plot in document.plots()}
     page = _templates().get_template(template)
-    return page.render(
-        document=document, methods=escape(printable(document.methods, None)), svg_of=lambda plot: drawings[id(plot)]
-    )
+    methods = [escape(paragraph) for paragraph in document.methods_paragraphs]
+    return page.render(document=document, methods=methods, svg_of=lambda plot: drawings[id(plot)])
 
 
 def render(document: Document) -> str:

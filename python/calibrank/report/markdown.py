@@ -22,7 +22,7 @@ def render(document: Document) -> str:
     blocks = [
         block for part, read in document.what_was_read() for block in _blocks(part, read, 1 + (part is not document))
     ]
-    blocks += ["## Methods", escape(document.methods, None)]
+    blocks += ["## Methods", *(escape(paragraph, None) for paragraph in document.methods_paragraphs)]
     for title, rows in document.provenances():
         blocks += [f"### {escape(title)}" if title else "## Provenance", _table(Grid(["Item", "Value"], rows, 2))]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -47,10 +47,12 @@ def render_grid(grid: Grid, most_rows: int = _MOST_ROWS) -> Iterator[str]:
         cells = [
             cell.ljust(widths[at]) if at < grid.n_labels else cell.rjust(widths[at]) for at, cell in enumerate(row)
         ]
-        yield (
-            _wrapped(row[-1], "  " + "  ".join([*cells[:-1], ""]))
-            if prose and row[-1]
-            else ("  " + "  ".join(cells)).rstrip()
-        )
+        lead = "  " + "  ".join([*cells[:-1], ""])
+        if not (prose and row[-1]):
+            yield (lead + cells[-1]).rstrip()
+        elif len(lead) <= _WIDTH // 2:
+            yield _wrapped(row[-1], lead)
+        else:
+            yield lead.rstrip() + ("" if row is rows[0] else "\n" + _wrapped(row[-1], " " * (widths[0] + 4)))
     if omitted := grid.n_omitted + len(grid.rows[most_rows:]):
         yield f"  ... and {omitted:,} more"

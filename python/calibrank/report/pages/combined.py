@@ -47,7 +47,7 @@ def combined(result: Combined) -> Document:
         titled("Validation", result.provenance),
         f"Of {wording.count(len(parts), 'analysis', 'analyses')}, {wording.listing(tally)}."
         + " The verdict is the worst of theirs." * (result.verdict is not None),
-        " ".join(dict.fromkeys(part.methods for part in parts)),
+        "\n\n".join(dict.fromkeys(part.methods for part in parts)),
         result.provenance,
         result.verdict,
         sections=[Section("Verdicts", [Grid(["Verdict", "Question", "Analysis", "Outcome"], rows, 4)])],
@@ -57,7 +57,8 @@ def combined(result: Combined) -> Document:
 
 def _outcome(part: Document) -> str:
     findings = sum(len(each.findings) for each in part.flattened())
-    return part.headline + f" ({wording.count(findings, 'finding')} below)" * bool(findings)
+    first_sentence = part.headline.partition(". ")[0].removesuffix(".")
+    return first_sentence + f" ({wording.count(findings, 'finding')} below)" * bool(findings) + "."
 
 
 def demo(result: Demo) -> Document:

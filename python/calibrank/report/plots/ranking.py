@@ -15,7 +15,6 @@ from calibrank.report.plots.canvas import (
     MOST_ROWS,
     VERMILION,
     label,
-    legend,
     legend_above,
     point_with_interval,
     row_axes,
@@ -75,7 +74,7 @@ def recall(figure: Figure, result: RankingValidation) -> None:
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Top of the list", ylabel="Controls recovered")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    legend(axes, entries + [(mark, f"Threshold at the top {top}")] * (threshold >= 0), loc="best")
+    legend_above(figure, entries + [(mark, f"Threshold at the top {top}")] * (threshold >= 0), 2)
 
 
 def sources(figure: Figure, result: RankingValidation) -> None:

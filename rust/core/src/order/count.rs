@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::ThresholdSearch;
+use super::local::{Ranker, below};
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
 use crate::memory;
 use crate::parallel;
@@ -87,12 +88,20 @@ impl Histogram {
 
 /// The sorted distinct keys, and where each key is among them.
 pub fn thresholds_of(keys: &[i64]) -> (Vec<i64>, Vec<u32>) {
-    let (mut thresholds, mut places) = (memory::copied(keys), memory::zeroed(keys.len()));
-    thresholds.sort_unstable();
-    thresholds.dedup();
-    ThresholdSearch::new(&thresholds, 0).intervals(keys, &mut places);
-    places.iter_mut().for_each(|interval| *interval /= 2);
-    (thresholds, places)
+    let mut ranks = memory::copied(keys);
+    Ranker::default().rank_whole(&mut ranks);
+    // Each key goes where its block of ties starts, and then the gaps close.
+    let (mut thresholds, mut places) = (memory::zeroed::<i64>(keys.len()), memory::zeroed::<u32>(keys.len()));
+    for (&key, &rank) in keys.iter().zip(&ranks) {
+        (thresholds[below(rank)], places[below(rank)]) = (key, 1);
+    }
+    let mut n_distinct = 0;
+    for (at, place) in places.iter_mut().enumerate() {
+        thresholds[n_distinct as usize] = thresholds[at];
+        n_distinct += std::mem::replace(place, n_distinct);
+    }
+    thresholds.truncate(n_distinct as usize);
+    (thresholds, memory::collected(ranks.iter().map(|&rank| places[below(rank)])))
 }
 
 /// How many rows fall in each interval of a [`ThresholdSearch`] of these sorted, distinct thresholds. The counts add

@@ -22,6 +22,12 @@ pub(crate) fn pack(below: usize, at_or_below: usize) -> i64 {
     (at_or_below << 32 | below) as i64
 }
 
+/// The low half of what [`pack`] gives.
+#[inline(always)]
+pub(crate) fn below(packed: i64) -> usize {
+    packed as u32 as usize
+}
+
 #[derive(Default)]
 pub(crate) struct Ranker {
     places: Vec<u32>,

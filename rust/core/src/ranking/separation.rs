@@ -4,6 +4,7 @@ use super::ranks::{ControlRanks, Ranking};
 use crate::chance::RankSumNull;
 use crate::ids::NO_ID;
 use crate::memory;
+use crate::order::local::{Ranker, below};
 use crate::order::{RankCount, Step, Walk};
 use crate::prediction::Discrimination;
 
@@ -37,9 +38,16 @@ impl RankedSet {
         };
         let mut members = memory::with_capacity(controls.len());
         members.extend(controls.iter().filter_map(member));
-        members.sort_unstable();
-        members.dedup_by_key(|member| member.gene());
-        Self(members)
+        let mut places = memory::collected(members.iter().map(|member| member.rank() as i64));
+        Ranker::default().rank(&mut places, 0);
+        let (mut sorted, mut taken) = (memory::copied(&members), memory::zeroed::<u32>(members.len()));
+        for (&member, first) in members.iter().zip(places.into_iter().map(below)) {
+            sorted[first + taken[first] as usize] = member;
+            taken[first] += 1;
+        }
+        sorted.chunk_by_mut(|a, b| a.rank() == b.rank()).filter(|tie| tie.len() > 1).for_each(<[_]>::sort_unstable);
+        sorted.dedup_by_key(|member| member.gene());
+        Self(sorted)
     }
 
     pub(super) fn len(&self) -> usize {
