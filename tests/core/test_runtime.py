@@ -148,7 +148,7 @@ def rank(rule):
 def coherence(a, b):
     return cr.biological_coherence_score({"expected_direction": a, "observed_direction": b})
 risks = [proba, both[:, 1], proba.astype("f4"), pd.Series(proba), pl.Series(proba), pa.chunked_array([proba[:9], proba[9:]])]
-texts = [ids, pa.array(ids).cast(pa.string()), ids.to_pandas(), ids.to_numpy().astype("U8")]
+texts = [ids, pa.array(ids).cast(pa.string()), pd.Series(ids.to_arrow(), dtype="string[pyarrow]"), ids.to_numpy().astype("U8")]
 print(json.dumps({
     "in place": [extra(cr.expected_calibration_error, y, column) for column in risks]
     + [extra(cr.expected_calibration_error, labels, proba) for labels in (y == 1, pa.array(y == 1), y.astype("i1"))]

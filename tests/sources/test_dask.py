@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 
 import calibrank as cr
-import dask
 import dask.dataframe as dd
 import oracle
 import pandas as pd
@@ -100,13 +99,12 @@ def test_the_command_takes_a_scheduler(client, tmp_path, monkeypatch, form):
         assert json.loads(there.stdout) == json.loads(here.stdout)
 
 
-def test_small_partitions_are_joined():
+def test_small_partitions_are_joined(client):
     table = open_source(dd.from_pandas(FRAME, npartitions=64))
-    with dask.config.set(scheduler="sync"):
-        sizes = table.reduce({"score": "number"}, lambda batch: [len(batch["score"])], operator.add)
-        larger = table.in_batches_of(3100).reduce(
-            {"score": "number"}, lambda batch: [len(batch["score"])], operator.add
-        )
+    sizes, larger = (
+        batches.reduce({"score": "number"}, lambda batch: [len(batch["score"])], operator.add)
+        for batches in (table, table.in_batches_of(3100))
+    )
     assert (len(sizes), sum(sizes), len(larger), sum(larger)) == (16, 6000, 2, 6000)
 
 

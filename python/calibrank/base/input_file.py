@@ -63,23 +63,21 @@ class InputFile(Mapping[str, str | None]):
         same_inode = self._inode in (None, (status.st_dev, status.st_ino))
         return same_inode and self._version == (status.st_size, status.st_mtime_ns)
 
+    def check_unchanged(self) -> None:
+        if self.path is None or not self.path.exists() or not self._is(self.path.stat()):
+            raise InputError(f"{self.name} changed after it was opened. Run again when nothing is writing to it.")
+
     @contextmanager
-    def unchanged(self, descriptor: int | None = None) -> Iterator[None]:
-        """A reading of the open file, or else of the path, that is refused unless it is of the file first seen."""
-
-        def check() -> None:
-            is_gone = self.path is None or (descriptor is None and not self.path.exists())
-            if is_gone or not self._is(os.stat(self.path or "" if descriptor is None else descriptor)):  # noqa: PTH116
-                raise InputError(f"{self.name} changed after it was opened. Run again when nothing is writing to it.")
-
-        check()
+    def unchanged(self) -> Iterator[None]:
+        """Refuses what is read within, unless the path leads to the file first seen both before and after."""
+        self.check_unchanged()
         try:
             yield
         except Exception:
             # A change explains whatever else went wrong.
-            check()
+            self.check_unchanged()
             raise
-        check()
+        self.check_unchanged()
 
     def covers(self, path: str | os.PathLike[str]) -> bool:
         """Whether writing to `path` would replace this file, by any name or link, or add to its folder's table."""

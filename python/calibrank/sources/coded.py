@@ -21,8 +21,11 @@ def codes_and_entries(column: Any, library: str) -> tuple[Any, Any] | None:
         return None
     kind = type(dtype).__name__
     # Exporting a categorical column as Arrow would write its codes anew.
-    if library == "polars" and kind in ("Categorical", "Enum"):
-        return column.to_physical(), dtype.categories if kind == "Enum" else dtype.categories.to_series()
+    if library == "polars" and kind == "Enum":
+        return column.to_physical(), dtype.categories
+    # Older releases of polars cannot list the entries.
+    if library == "polars" and kind == "Categorical" and (entries := getattr(dtype.categories, "to_series", None)):
+        return column.to_physical(), entries()
     if library == "pandas" and kind == "CategoricalDtype":
         return getattr(column, "array", column).codes, dtype.categories
     if kind == "ObjectDType" and (library == "pandas" or type(column) is np.ndarray):

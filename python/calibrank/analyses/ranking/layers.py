@@ -49,7 +49,7 @@ class _Order:
 
     def overlap(self, other: _Order) -> float:
         places = other.top.genes.searchsorted(self.top.genes)
-        shared = np.append(other.top.genes, _core.NO_ID)[places] == self.top.genes
+        shared = np.append(other.top.genes, np.uint32(_core.NO_ID))[places] == self.top.genes
         return float(np.minimum(self.top.chances[shared], other.top.chances[places[shared]]).sum())
 
     def correlation(self, other: _Order) -> float:

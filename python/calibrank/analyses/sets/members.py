@@ -99,7 +99,7 @@ class Members:
 
     @property
     def n_found(self) -> NDArray[np.int64]:
-        return np.diff(np.append(0, self.ends)).astype(np.int64)
+        return np.diff(self.ends.astype(np.int64), prepend=0)
 
     def halves(self) -> tuple[Members, Members]:
         middle = len(self.ends) // 2

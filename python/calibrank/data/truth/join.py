@@ -93,7 +93,8 @@ class Join:
         if labelled.groups is None or not absent:
             return labelled
         groups = Labels(labelled.groups.codes, (*labelled.groups.names, *absent))
-        return replace(labelled, groups=groups, absent=np.append(labelled.absent, [*absent.values()]).astype(np.uint32))
+        counts = np.append(labelled.absent, np.fromiter(absent.values(), np.uint32))
+        return replace(labelled, groups=groups, absent=counts.astype(np.uint32))
 
     def _checked_counts(self, tally: Tally) -> dict[str, int]:
         labeller, counts = self.labeller, dict(self.counts)

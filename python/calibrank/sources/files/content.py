@@ -126,12 +126,12 @@ class FileContent:
             if self._held is not None:
                 yield pa.BufferReader(self._buffer)
                 return
+            if self._copy is None:
+                stack.enter_context(self.record.unchanged())
             handle = stack.enter_context(pa.OSFile(os.fsencode(self._copy or self.record.path or "")))
             if self._copy is None:
-                # A reader may close the handle, and the file must be looked at again after that.
-                descriptor = os.dup(handle.fileno())
-                stack.callback(os.close, descriptor)
-                stack.enter_context(self.record.unchanged(descriptor))
+                # The path may have led to another file just while it was opened.
+                self.record.check_unchanged()
             yield handle
 
     @cached_property
