@@ -86,7 +86,12 @@ impl Lines {
             |part: &[i64]| vectorized!(part.iter().fold((i64::MAX, i64::MIN), |ends, &key| widen(ends, (key, key))));
         let (low, high) = parallel::map(keys.parts(), keys.len(), ends).into_iter().fold((i64::MAX, i64::MIN), widen);
         // Keys crowd at one end of a wide zone, so its lines need more room.
-        let (most_zones, keys_a_line) = if keys.len() <= FEW_KEYS { (2048, 8) } else { (1 << 14, 15) };
+        let (most_zones, keys_a_line) = match keys.len() {
+            // Floats of both signs span so many powers of two that each zone takes a whole one.
+            ..=FEW_KEYS if Zoning::new(low, high, 2048).shift > f64::MANTISSA_DIGITS - 3 => (4096, 4),
+            ..=FEW_KEYS => (2048, 8),
+            _ => (1 << 14, 15),
+        };
         let zoning = Zoning::new(low, high, most_zones);
         let n_zones = zoning.last as usize + 1;
         let counts = parallel::map(keys.parts(), keys.len(), |part| {

@@ -103,7 +103,7 @@ fn wins_agree_with_a_sort() {
     let mut counted = 0;
     for seed in 0..48 {
         let (len, mut draws) = (if seed % 5 < 2 { 9001 } else { 140_001 }, Draws::new(seed, 1));
-        let (scores, share) = (awkward_scores(seed, len), [2, 200, 500, 950][draws.below(4)]);
+        let (scores, share) = (awkward_scores(seed, len), [50, 200, 500, 950][draws.below(4)]);
         let labels: Vec<f64> = (0..len)
             .map(|_| if draws.below(99) == 0 { f64::NAN } else { f64::from(draws.below(1000) < share) })
             .collect();

@@ -12,6 +12,8 @@ use crate::simd::unrolled;
 use crate::{Result, parallel};
 
 const LEAST_ROWS: usize = 4096;
+/// A rarer class than this is quicker to sort and search.
+const LEAST_SHARE: f64 = 0.03;
 /// With more keys than this, the lines are so far from any cache that a partition is quicker.
 const MOST_KEYS: f64 = 3e7;
 /// At most one row in this many may be left unsettled.
@@ -24,18 +26,19 @@ pub struct Wins {
     pub doubled: u128,
 }
 
-/// `None` for a column that is short or much tied, for which [`walk_steps`](super::walk_steps) is quicker.
+/// `None` where [`walk_steps`](super::walk_steps) is quicker: for a short or much tied column, or a very rare class.
 pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
     let len = labels.len_with(scores)?;
     if len < LEAST_ROWS {
         return Ok(None);
     }
     let share = positive_share(labels);
+    if share.min(1.0 - share) < LEAST_SHARE {
+        return Ok(None);
+    }
     let rare = if share <= 0.5 { label::POSITIVE } else { label::NEGATIVE };
-    let (n_rare, is_narrow) = (
-        share.min(1.0 - share).max(0.001) * len as f64,
-        matches!(scores.number_type(), NumberType::F16 | NumberType::F32),
-    );
+    let (n_rare, is_narrow) =
+        (share.min(1.0 - share) * len as f64, matches!(scores.number_type(), NumberType::F16 | NumberType::F32));
     // The fingerprints of a narrow type are exact, so there only ties that fill a line cost anything.
     if n_rare > MOST_KEYS || n_rare * chance_of_a_tie(scores) > if is_narrow { 2.0 } else { 0.003 } {
         return Ok(None);
