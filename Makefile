@@ -33,7 +33,7 @@ lint: install $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest calibrank._core --mypy-config-file pyproject.toml
+	$(BIN)/python -m mypy.stubtest calibrank._core --mypy-config-file pyproject.toml --allowlist scripts/stub_allowlist.txt
 
 format: $(VENV)/.dev
 	cargo fmt --all

@@ -99,7 +99,7 @@ class Members:
 
     @property
     def n_found(self) -> NDArray[np.int64]:
-        return np.diff(self.ends.astype(np.int64), prepend=0)
+        return np.diff(self.ends, prepend=np.uint32(0)).astype(np.int64)
 
     def halves(self) -> tuple[Members, Members]:
         middle = len(self.ends) // 2
