@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
+from calibrank.base.caching import cached_property
 from calibrank.base.errors import ColumnNotFoundError, InputError
 from calibrank.sources.build import decoded
 
@@ -70,7 +70,7 @@ def show_names(names: Sequence[str]) -> str:
 
 
 def _as_words(name: str) -> str:
-    return name.casefold().replace("_", " ")
+    return name.strip().casefold().replace("_", " ")
 
 
 def arrow_kind(data_type: pa.DataType) -> Kind:
@@ -211,15 +211,14 @@ class Source(ABC):
     def _loose_names(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for name in self.names:
-            names.setdefault(_as_words(name.strip()), []).append(name)
+            names.setdefault(_as_words(name), []).append(name)
         return names
 
     def lookup(self, name: str) -> str | None:
         """The exact name of the column meant by `name`, ignoring case, outer spaces and underscores if need be."""
         name = str(name)
-        matches = [name] * self._name_counts[name]
-        if not matches:
-            loose = self._loose_names.get(_as_words(name.strip()), [])
+        matches = [name] * self._name_counts.get(name, 0)
+        if not matches and (loose := self._loose_names.get(_as_words(name))):
             matches = [known for known in loose if known.strip().casefold() == name.strip().casefold()] or loose
         if len(matches) > 1:
             raise InputError(f"More than one column answers to {name!r}: {show_names(matches)}. Rename all but one.")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from calibrank.base.arguments import as_names, check_fraction, check_resamples, check_seed
+from calibrank.base.caching import cached_property
 from calibrank.base.errors import InputError
 from calibrank.base.options import Options
 from calibrank.metrics.bins import MAX_BINS, Bins
