@@ -31,6 +31,8 @@ class Sums(Protocol):
 
 
 S = TypeVar("S", bound=Sums)
+_Batch = tuple[Sample, list[Numbers], frozenset[str]]
+"""The sample, any further scores, and the labels that were seen."""
 
 
 class _Reader:
@@ -46,8 +48,7 @@ class _Reader:
     def title(self, argument: str) -> str:
         return self.titles.get(argument, argument)
 
-    def run(self, job: Callable[..., S], columns: Mapping[str, Any]) -> tuple[S, frozenset[str]]:
-        """What `job` makes of the batch, and the labels that were seen."""
+    def read(self, columns: Mapping[str, Any]) -> _Batch:
         if self.names is not None:
             columns = {argument: columns[name] for argument, name in self.names.items()}
         title = self.titles.get
@@ -55,10 +56,17 @@ class _Reader:
         score, *others = [as_numbers(columns[name], title(name, name)) for name in self.scores]
         weight = as_numbers(columns[_WEIGHT], self.title(_WEIGHT)) if _WEIGHT in columns else None
         cluster = read_clusters(columns[_CLUSTER], self.title(_CLUSTER), len(outcome)) if _CLUSTER in columns else None
-        sums = job(Sample(outcome, score, weight, cluster), *others)
-        if not self.omit and sums.n < len(score):
-            _refuse_missing(outcome, score, *others)
-        return sums, labels
+        return Sample(outcome, score, weight, cluster), others, labels
+
+    def apply(self, job: Callable[..., S], sample: Sample, others: list[Numbers]) -> S:
+        sums = job(sample, *others)
+        if not self.omit and sums.n < len(sample.score):
+            _refuse_missing(sample.outcome, sample.score, *others)
+        return sums
+
+    def run(self, job: Callable[..., S], columns: Mapping[str, Any]) -> tuple[S, frozenset[str]]:
+        sample, others, labels = self.read(columns)
+        return self.apply(job, sample, others), labels
 
 
 class SampleSource:
@@ -86,6 +94,7 @@ class SampleSource:
         if cluster is not None:
             given[_CLUSTER] = cluster
         self._table: Source | None = None
+        self._whole: _Batch | None = None
         names = None
         if data is None and type(y) is not np.ndarray and {*map(library_of, given.values())} == {"dask"}:
             data, given = given, {argument: argument for argument in given}
@@ -110,9 +119,11 @@ class SampleSource:
 
     def whole(self, job: Callable[..., S]) -> S:
         """`job` on all rows at once."""
-        if self._table is not None:
-            self._columns, self._table = self._table.collect(self._roles), None
-        return self._checked(*self._reader.run(job, self._columns))
+        if self._whole is None:
+            columns = self._columns if self._table is None else self._table.collect(self._roles)
+            self._whole, self._table = self._reader.read(columns), None
+        sample, others, labels = self._whole
+        return self._checked(self._reader.apply(job, sample, others), labels)
 
     def reduce(self, job: Callable[..., S], merge: Callable[[S, S], S]) -> S:
         """`job` on each batch, merged. A cluster may have rows anywhere, so with clusters there is one batch."""

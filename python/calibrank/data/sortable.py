@@ -109,6 +109,11 @@ def _codes(key: Any) -> Codes:
         return categories.codes.astype(np.uint32), len(categories.categories)
     if (numbers := _as_numbers(key, "by")) is not None:
         return _encoded(numbers)
+    # Arrow is slow to convert NumPy's own strings.
+    if type(key) is np.ndarray and key.dtype.kind == "U" and key.ndim == 1:
+        own = Texts.from_numpy(key, None, "by")
+        if _core.count_verbatim(own) == len(key):
+            return _numbered(own)
     array = _as_arrow(key, "by")
     texts = Texts.from_arrow(array, "by")
     return _numbered(texts) if texts is not None and _is_verbatim(array) else _encoded(as_sortable(array, "by"))

@@ -48,15 +48,23 @@ def is_table(value: object) -> bool:
 
 
 def is_column(value: object) -> bool:
-    if isinstance(value, list | tuple | np.ndarray):
+    kind: type = type(value)
+    return _is_column_type(kind)
+
+
+@lru_cache
+def _is_column_type(kind: type) -> bool:
+    if issubclass(kind, list | tuple | np.ndarray):
         return True
-    return bool(library_of(value)) and isinstance(value, Sized) and not is_table(value)
+    return bool(_library_of_type(kind)) and issubclass(kind, Sized) and not _is_table_type(kind)
 
 
 def as_numbers(column: Any, name: str) -> Numbers:
     """Borrow a numeric or bool column. `name` is what messages call it, such as "scores" or "column 'risk'"."""
-    if isinstance(column, Numbers):
+    if type(column) is Numbers:
         return column
+    if type(column) is list and (numbers := Numbers.from_objects(_objects(column), None, name)) is not None:
+        return numbers
     values, mask = _unwrap(column, name)
     if not isinstance(values, np.ndarray):
         numbers = Numbers.from_arrow(values, name)
@@ -125,14 +133,12 @@ def first_rows(column: Any, rows: int) -> Any:
 
 def refuse_misaligned(columns: Mapping[str, Any]) -> None:
     """Raise if two pandas Series have the same labels in different orders, since position would pair other rows."""
-    labelled = [
-        (name, column.index)
-        for name, column in columns.items()
-        if library_of(column) == "pandas" and hasattr(type(column), "iloc")
-    ]
     orders: list[tuple[str, Any]] = []
-    for name, index in labelled:
-        if any(index.equals(known) for _, known in orders):
+    for name, column in columns.items():
+        if library_of(column) != "pandas" or not hasattr(type(column), "iloc"):
+            continue
+        index = column.index
+        if orders and any(index.equals(known) for _, known in orders):
             continue
         for other, known in orders:
             if len(index) == len(known) and index.nlevels == known.nlevels and _same_labels(index, known):
@@ -158,7 +164,7 @@ def is_bool(column: Any) -> bool:
 def column_kind(column: Any) -> Kind:
     if isinstance(column, Numbers | Texts):
         return "number" if isinstance(column, Numbers) else "text"
-    if type(column) is list and column and type(column[0]) in (str, int):
+    if type(column) is list and column and type(column[0]) in (str, int, float) and not is_missing(column[0]):
         return "text" if type(column[0]) is str else "number"
     if library_of(column) == "pandas" and type(getattr(column, "dtype", None)).__name__ == "CategoricalDtype":
         return column_kind(column.dtype.categories)
@@ -190,11 +196,11 @@ def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
         if hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__"):
             return column, None
         column = _to_numpy(column, name)
-    if column.shape[1:] == (1,):
-        column = (np.asarray(column) if isinstance(column, np.matrix) else column)[:, 0]
     if column.ndim != 1:
-        hint = " For predict_proba(X), pass predict_proba(X)[:, 1]." if column.shape[1:] == (2,) else ""
-        raise InputError(f"{name} must be one-dimensional, but has shape {column.shape}.{hint}")
+        if column.shape[1:] != (1,):
+            hint = " For predict_proba(X), pass predict_proba(X)[:, 1]." if column.shape[1:] == (2,) else ""
+            raise InputError(f"{name} must be one-dimensional, but has shape {column.shape}.{hint}")
+        column = (np.asarray(column) if isinstance(column, np.matrix) else column)[:, 0]
     mask = getattr(column, "mask", None)
     if mask is None:
         return column, None
@@ -222,15 +228,17 @@ def _to_numpy(column: Any, name: str) -> NDArray[Any]:
     if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Sequence):
         raise InputError(f"{name} must be a column (an array, a list or a Series), not {type(column).__name__}.")
     kinds = set(map(type, column))
-    if kinds <= {float}:
-        return np.array(column, dtype=np.float64)
-    if len(kinds) == 1 and kinds <= {bool, np.bool_, np.float16, np.float32, np.float64}:
+    if len(kinds) <= 1 and kinds <= {bool, float, np.bool_, np.float16, np.float32, np.float64}:
         return np.array(column)
     if kinds & {list, tuple, np.ndarray}:
         if kinds <= {list, tuple, np.ndarray} and all(np.shape(row) == (1,) for row in column):
             return _to_numpy([row[0] for row in column], name)
         raise InputError(f"{name} must be one-dimensional, but holds nested lists.")
-    return np.fromiter(column, dtype=object, count=len(column))
+    return _objects(column)
+
+
+def _objects(items: Sequence[Any]) -> NDArray[np.object_]:
+    return np.fromiter(items, dtype=object, count=len(items))
 
 
 def _to_arrow(column: Any, name: str) -> pa.ChunkedArray:

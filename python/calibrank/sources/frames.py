@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from calibrank.base.caching import cached_property
 from calibrank.base.errors import InputError
 from calibrank.sources.columns import column_kind, refuse_misaligned
 from calibrank.sources.source import Kind, Role, Source, arrow_kind
@@ -69,23 +69,27 @@ class PandasFrame(Source):
         labels = frame.columns.tolist()
         self.names = [str(label) for label in labels]
         self._labels = dict(zip(self.names, labels, strict=True))
-        self._index: dict[str, Any] = {}
+        # pandas takes microseconds to hand out a column, so each is asked for once.
+        self._columns: dict[str, Any] = {}
         for level, name in enumerate(frame.index.names):
             values = frame.index.get_level_values(level)
             title = "index" if name is None else str(name)
-            if title not in self._labels and (name is not None or column_kind(values) == "text"):
-                self._index[title] = values
-        self.names += self._index
+            holds_names = name is not None or (values.dtype.kind != "i" and column_kind(values) == "text")
+            if holds_names and title not in self._labels:
+                self._columns[title] = values
+        self.names += self._columns
 
     @cached_property
     def _dtypes(self) -> dict[str, Any]:
         return dict(zip(self.names, self._frame.dtypes.tolist(), strict=False))
 
     def _column(self, name: str) -> Any:
-        return self._index[name] if name in self._index else self._frame[self._labels[name]]
+        if name not in self._columns:
+            self._columns[name] = self._frame[self._labels[name]]
+        return self._columns[name]
 
     def kind(self, name: str) -> Kind:
-        if name not in self._index and self._dtypes[name].kind in "iuf":
+        if name in self._labels and self._dtypes[name].kind in "iuf":
             return "number"
         return column_kind(self._column(name))
 
@@ -103,23 +107,26 @@ class PolarsFrame(Source):
         self.names = frame.collect_schema().names() if self._lazy else frame.columns
 
     @cached_property
-    def _schema(self) -> Any:
-        return self._frame.collect_schema()
+    def _kinds(self) -> dict[str, Kind]:
+        dtypes = self._frame.collect_schema().dtypes() if self._lazy else self._frame.dtypes
+        return {
+            name: "text" if type(dtype).__name__ in _POLARS_TEXT else "number" if dtype.is_numeric() else "other"
+            for name, dtype in zip(self.names, dtypes, strict=True)
+        }
 
     def kind(self, name: str) -> Kind:
-        dtype = self._schema[name]
-        return "number" if dtype.is_numeric() else "text" if type(dtype).__name__ in _POLARS_TEXT else "other"
+        return self._kinds[name]
 
     def collect(self, roles: Mapping[str, Role]) -> dict[str, Any]:
-        frame = self._frame
+        frame, names = self._frame, self.names
         if self._lazy:
             import polars as pl
 
             # By position, because polars reads a name like "*" or "^a$" as a pattern.
-            frame = frame.select(pl.nth(self.names.index(name)) for name in roles).collect()
-        if 2 * len(roles) > frame.width:
+            frame, names = frame.select(pl.nth(names.index(name)) for name in roles).collect(), list(roles)
+        if 2 * len(roles) > len(names):
             # One call for all columns is several times quicker than a call for each.
-            everything = dict(zip(frame.columns, frame.get_columns(), strict=True))
+            everything = dict(zip(names, frame.get_columns(), strict=True))
             return {name: everything[name] for name in roles}
         return {name: frame.get_column(name) for name in roles}
 
@@ -130,13 +137,10 @@ class PolarsFrame(Source):
         import polars as pl
 
         def series(name: str, column: Any) -> Any:
-            # Repeating polars' own strings is many times quicker than converting each row's.
-            coded = hasattr(column, "dictionary")
-            return (
-                pl.Series(name, column.dictionary).gather(pl.Series(column.indices))
-                if coded
-                else pl.Series(name, column)
-            )
+            if not hasattr(column, "dictionary"):
+                return pl.Series(name, column)
+            # Repeating polars' own strings is many times quicker than converting each row's. `gather` plans a query.
+            return pl.Series(name, column.dictionary)[pl.Series(column.indices).cast(pl.UInt32)]
 
         frame = pl.DataFrame([series(name, table[name].chunk(0)) for name in table.column_names])
         return frame.lazy() if self._lazy else frame
