@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
 
 from calibrank.base.results import Interval
 from calibrank.metrics.intervals import ratio
@@ -15,10 +17,11 @@ from calibrank.metrics.risk_ranges import Ranges
 from calibrank.metrics.shares import cluster_effect, share_interval, sum_of_shares
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
 
     from calibrank import _core
+
+_Thresholds = TypeVar("_Thresholds", float, "NDArray[np.float64]")
 
 # The cells are true negatives, false negatives, false positives and true positives. Each figure is the first of its
 # two over both.
@@ -53,20 +56,20 @@ class AtThreshold:
 
 def benefit_factors(threshold: float) -> tuple[float, float]:
     """What acting on a non-event and on an event is worth."""
-    return -threshold / (1 - threshold), 1.0
+    return _harm(threshold), 1.0
+
+
+def _harm(threshold: _Thresholds) -> _Thresholds:
+    return -threshold / (1 - threshold)
 
 
 def net_benefits(cohort: _core.Cohort, thresholds: Sequence[float], cuts: Sequence[int]) -> list[NetBenefit]:
     """`cuts` are the rows below each of the rising thresholds."""
     sums = cohort.sums([0, *cuts, len(cohort)])
-    (all_others, *others), (all_events, *events) = (
-        (from_the_top(column) / len(cohort)).tolist() for column in (sums.non_events, sums.events)
-    )
-    harms = [benefit_factors(threshold)[0] for threshold in thresholds]
-    return [
-        NetBenefit(threshold, true + harm * false, all_events + harm * all_others)
-        for threshold, harm, false, true in zip(thresholds, harms, others, events, strict=True)
-    ]
+    others, events = from_the_top(sums.non_events) / len(cohort), from_the_top(sums.events) / len(cohort)
+    harms = _harm(np.array(thresholds))
+    benefits = (events[1:] + harms * others[1:]).tolist(), (events[0] + harms * others[0]).tolist()
+    return list(map(NetBenefit, thresholds, *benefits))
 
 
 def at_thresholds(

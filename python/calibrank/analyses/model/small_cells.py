@@ -10,11 +10,11 @@ MIN_ROWS = 5
 
 def thinned(cuts: Sequence[int], n: int) -> list[int]:
     """The places of those rising cuts among `n` rows that leave none or enough rows on either side of each."""
-    kept, last = [], 0
+    kept, last, least, most = [], 0, MIN_ROWS, n - MIN_ROWS
     for at, cut in enumerate(cuts if n >= MIN_ROWS else ()):
-        if (cut == last or cut - last >= MIN_ROWS) and (cut == n or n - cut >= MIN_ROWS):
+        if (cut >= least or cut == last) and (cut <= most or cut == n):
             kept.append(at)
-            last = cut
+            last, least = cut, cut + MIN_ROWS
     return kept
 
 
