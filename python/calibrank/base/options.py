@@ -59,13 +59,14 @@ class takes(Generic[P, OptionsT]):
         kind, signature = self._kind, inspect.signature(function)
         *inputs, _ = signature.parameters.values()
         keywords = inspect.signature(kind).parameters
-        known = frozenset([*keywords, *(parameter.name for parameter in inputs)])
+        input_names = [parameter.name for parameter in inputs]
+        known = frozenset([*keywords, *input_names])
 
         @functools.wraps(function)
         def with_keywords(*arguments: object, **given: object) -> R:
             if not known.issuperset(given):
                 raise _unknown(function.__name__, min(given.keys() - known), sorted(known))
-            named = {parameter.name: given.pop(parameter.name) for parameter in inputs if parameter.name in given}
+            named = {name: given.pop(name) for name in input_names if name in given}
             return function(*arguments[: len(inputs)], **named, options=kind(*arguments[len(inputs) :], **given))
 
         vars(with_keywords)["__signature__"] = signature.replace(parameters=[*inputs, *keywords.values()])

@@ -20,6 +20,7 @@ def amount(n: float) -> str:
     return f"{round(n):,}" if abs(n - round(n)) < 1e-9 else f"{n:,.1f}"
 
 
+@lru_cache
 def ordinal(fraction: float, threshold: float | None = None) -> str:
     """0.821 as "82nd", with as many decimals as it takes not to look equal to `threshold`."""
     text = _distinct_from(100 * fraction, None if threshold is None else 100 * threshold)
@@ -27,11 +28,11 @@ def ordinal(fraction: float, threshold: float | None = None) -> str:
     return text + ("th" if text[-2:-1] == "1" else endings.get(text[-1], "th"))
 
 
+@lru_cache
 def percent(fraction: float, threshold: float | None = None) -> str:
     return _distinct_from(100 * fraction, None if threshold is None else 100 * threshold) + "%"
 
 
-@lru_cache
 def _distinct_from(value: float, other: float | None) -> str:
     if other is None:
         return f"{value:.6g}" if abs(value - round(value, 3)) < 1e-9 else f"{value:.0f}"

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from calibrank.base.caching import cached_property
 from calibrank.base.errors import ColumnNotFoundError, InputError
 from calibrank.data.genes.controls import Controls
 from calibrank.data.genes.sets import GeneSet
@@ -76,7 +76,7 @@ def open_ranking(
     source = _scores_by_gene(table, gene) or (_in_rank_order(table, gene) if is_column(table) else open_source(table))
     if len(source.names) == 1 and source.inputs and not named:
         source = _file_in_rank_order(source, sets, gene)
-    if isinstance(source, _RankOrder) and higher_is_better is False:
+    if higher_is_better is False and isinstance(source, _RankOrder):
         raise InputError(
             "A list of genes without scores is read with the best first. Leave out higher_is_better=False "
             "(--lower-is-better), and reverse the list if its best come last."
@@ -119,8 +119,8 @@ def _gene_column(source: Source, sets: Sequence[GeneSet], aliases: AliasTable | 
 
 def score_column(table: Source, given: str | None, taken: Collection[str] = ()) -> str:
     if given is None:
-        usual = (found for name in ("composite_score", "score") if (found := table.lookup(name)) is not None)
-        name = next(usual, None) or _only("score", names_of_kind(table, "number", taken), table)
+        usual = table.lookup("composite_score") or table.lookup("score")
+        name = usual or _only("score", names_of_kind(table, "number", taken), table)
     else:
         name = table.find(given)
     if name in taken:
@@ -131,9 +131,11 @@ def score_column(table: Source, given: str | None, taken: Collection[str] = ()) 
 
 
 def names_of_kind(table: Source, kind: Kind, taken: Collection[str]) -> list[str]:
-    names = [name for name in table.names if name not in taken and table.kind(name) == kind]
     # A saved index may hold the genes, but never a score.
-    return [name for name in names if kind == "text" or not name.startswith(SAVED_INDEX)]
+    never = () if kind == "text" else SAVED_INDEX
+    return [
+        name for name in table.names if name not in taken and table.kind(name) == kind and not name.startswith(never)
+    ]
 
 
 def _only(argument: str, candidates: list[str], table: Source) -> str:

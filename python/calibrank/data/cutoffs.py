@@ -14,6 +14,7 @@ Cutoff: TypeAlias = tuple[int, int | None]
 """A numerator, and a denominator if the cutoff is a share. Whole numbers keep floor(n * share) exact."""
 
 DEFAULT_CUTOFFS = (100, 500, 1000, 2000, "5%", "10%", "20%")
+_WRITTEN_AS = (int, str, Integral)
 
 
 def is_one_cutoff(k: Any) -> bool:
@@ -22,20 +23,20 @@ def is_one_cutoff(k: Any) -> bool:
 
 def parse_cutoffs(k: Any) -> list[tuple[str, Cutoff]]:
     """Each cutoff with its label, such as "100" or "10%"."""
-    return [_parse(item) for item in ([k] if is_one_cutoff(k) else k)]
+    cutoffs = []
+    for item in [k] if is_one_cutoff(k) else k:
+        if not isinstance(item, _WRITTEN_AS) or (parsed := _parse(item)) is None:
+            raise InputError(
+                f'k must be a whole number of genes, or a percentage up to 100 such as "10%", not {item!r}.'
+            )
+        cutoffs.append(parsed)
+    return cutoffs
 
 
-def _parse(k: Any) -> tuple[str, Cutoff]:
-    is_whole = type(k) is int or (isinstance(k, Integral) and not isinstance(k, bool))
-    parsed = _parse_text(str(k)) if is_whole or isinstance(k, str) else None
-    if parsed is None:
-        raise InputError(f'k must be a whole number of genes, or a percentage up to 100 such as "10%", not {k!r}.')
-    return parsed
-
-
-@lru_cache
-def _parse_text(text: str) -> tuple[str, Cutoff] | None:
-    label = text.replace(" ", "")
+# Typed, since True equals 1 and is no cutoff.
+@lru_cache(typed=True)
+def _parse(k: object) -> tuple[str, Cutoff] | None:
+    label = str(k).replace(" ", "")
     if re.fullmatch(r"[0-9]{1,18}", label):
         return str(int(label)), (int(label), None)
     percentage = re.fullmatch(r"(?=\.?[0-9])([0-9]{0,3})(?:\.([0-9]{0,12}))?%", label)

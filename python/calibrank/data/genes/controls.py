@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
-from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any
 
 from calibrank._core import Matcher, Texts
+from calibrank.base.caching import cached_property
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,18 +21,24 @@ class Controls:
     """The distinct ids of some gene sets, numbered. It can be pickled, to be matched on another machine."""
 
     def __init__(self, sets: Iterable[GeneSet], aliases: Any = None) -> None:
-        sets = list(sets)
-        sources = [ids for genes in sets for ids in genes.sources.values()]
-        codes, ids = Texts.from_objects(list(chain.from_iterable(sources)), "the controls").encode()
+        listed: list[str] = []
+        other_ids: dict[str, tuple[str, ...]] = {}
+        inputs: list[InputFile] = []
+        self.ends: list[int] = []
+        """Where each source ends in `codes`."""
+        for genes in sets:
+            other_ids |= genes.other_ids
+            inputs += genes.inputs
+            for source in genes.sources.values():
+                listed += source
+                self.ends.append(len(listed))
+        codes, ids = Texts.from_objects(listed, "the controls").encode()
         self._ids: Texts | None = ids
         self.n_controls = len(ids)
         self.codes = codes
         """The number of each listed id, source after source."""
-        self.ends = list(accumulate(map(len, sources)))
-        """Where each source ends in `codes`."""
-        self.inputs: tuple[InputFile, ...] = tuple(file for genes in sets for file in genes.inputs)
+        self.inputs = tuple(inputs)
         self.has_aliases = aliases is not None
-        other_ids = {gene: ids for genes in sets for gene, ids in genes.other_ids.items()}
         table: AliasTable | None = None
         if aliases is not None:
             from calibrank.data.genes.aliases import as_alias_table
@@ -48,9 +53,10 @@ class Controls:
     def _add_other_names(self, other_ids: dict[str, tuple[str, ...]], table: AliasTable | None) -> None:
         from_table = table.other_names(self.names) if table else [()] * len(self.names)
         for control, (name, table_tiers) in enumerate(zip(self.names, from_table, strict=True)):
-            for tier, names in enumerate([*zip(other_ids.get(name, ())), *table_tiers]):
-                self._other_names += names
-                self._owners += [(control, min(tier, 255))] * len(names)
+            if table_tiers or name in other_ids:
+                for tier, names in enumerate([*zip(other_ids.get(name, ())), *table_tiers]):
+                    self._other_names += names
+                    self._owners += [(control, min(tier, 255))] * len(names)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
