@@ -229,7 +229,7 @@ def _to_numpy(column: Any, name: str) -> NDArray[Any]:
         raise InputError(f"{name} must be a column (an array, a list or a Series), not {type(column).__name__}.")
     kinds = set(map(type, column))
     if len(kinds) <= 1 and kinds <= {bool, float, np.bool_, np.float16, np.float32, np.float64}:
-        return np.array(column)
+        return np.array(column, dtype=next(iter(kinds), float))
     if kinds & {list, tuple, np.ndarray}:
         if kinds <= {list, tuple, np.ndarray} and all(np.shape(row) == (1,) for row in column):
             return _to_numpy([row[0] for row in column], name)

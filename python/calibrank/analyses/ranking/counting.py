@@ -119,4 +119,4 @@ def count_in_batches(source: Source, reader: TableReader) -> CountedRanks | None
     if ranks.n_ranked != first.n_ranked:
         raise InputError("The table changed while it was being read. Run again when nothing is writing to it.")
     scan = scan_ranking(replace(excerpt, n_rows=first.n_rows), scores, first.n_ranked)
-    return CountedRanks(excerpt, scores, ranks, replace(scan, n_date_like=first.n_date_like, date_like=first.date_like))
+    return CountedRanks(excerpt, scores, ranks, scan._replace(n_date_like=first.n_date_like, date_like=first.date_like))

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from calibrank.analyses.ranking.scan import N_EXAMPLES
 from calibrank.base import wording
 from calibrank.base.results import Finding
 from calibrank.data.near_misses import near_misses
@@ -52,7 +53,8 @@ def _id_style(ids: Sequence[str]) -> str:
 
 
 def _likely_cause(absent: Sequence[str], n_unscored: int, ranks: ControlRanks, column: str) -> str:
-    examples, has_aliases = ranks.scan.examples, ranks.controls.has_aliases
+    examples = list(filter(None, ranks.genes.ids(range(min(ranks.genes.n_genes, N_EXAMPLES)))))
+    has_aliases = ranks.controls.has_aliases
     if n_unscored >= len(absent):
         return f"The table has {n_unscored:,} of them, but without a score."
     if not examples:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from calibrank import _core
-from calibrank.analyses.ranking.counting import count_in_batches
 from calibrank.analyses.ranking.scan import RankingScan, scan_ranking
+from calibrank.base.caching import cached_property
 from calibrank.data.rankings.table import TableReader, gather_genes, read_genes
 
 if TYPE_CHECKING:
@@ -56,10 +55,6 @@ class ControlRanks:
     def is_ranked(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.percentile)
 
-    def tails(self, members: NDArray[np.uint32]) -> _core.SetFigures:
-        """The chances, `.higher` and `.lower`, that random sets rank so. Where ids repeat, they match in rows."""
-        return self.core.summarize(members, []).figures
-
 
 def rank_controls(genes: GeneTable, scores: GeneScores) -> ControlRanks:
     return ControlRanks(genes, scores, _core.ControlRanks(genes.index, scores.scores, scores.n_rows))
@@ -73,7 +68,10 @@ def rank_table(source: Source, spec: RankingSpec, score: str, direction: Directi
         batches = source
     elif source.distributed and (genes := gather_genes(source, reader, GATHER_LIMIT)) is None:
         batches = source.partitioned_by(spec.gene, list(reader.roles))
-    if batches is not None and (counted := count_in_batches(batches, reader)) is not None:
-        return ControlRanks(counted.excerpt, counted.scores, counted.ranks, counted.scan)
+    if batches is not None:
+        from calibrank.analyses.ranking.counting import count_in_batches
+
+        if (counted := count_in_batches(batches, reader)) is not None:
+            return ControlRanks(counted.excerpt, counted.scores, counted.ranks, counted.scan)
     genes = genes or read_genes(batches or source, spec, reader.scores)
     return rank_controls(genes, genes.scores(score))

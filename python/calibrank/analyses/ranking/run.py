@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -26,11 +27,15 @@ from calibrank.data.rankings.table import read_genes
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from calibrank._core import SetFigures
     from calibrank.analyses.ranking.clusters import Clusters
     from calibrank.analyses.ranking.options import RankingOptions
     from calibrank.analyses.ranking.ranks import ControlRanks
     from calibrank.analyses.ranking.result import Check, ControlSummary, Side
     from calibrank.sources.source import Role
+
+_Tail: TypeAlias = "Callable[[Side, bool], float]"
+"""The chance that a random set ranks as high as one side's controls, or with False as low."""
 
 
 def found_genes(ranks: ControlRanks, members: NDArray[np.uint32]) -> NDArray[np.uint32]:
@@ -92,12 +97,13 @@ class Run:
             from calibrank.analyses.ranking.clusters import Clusters
 
             clusters = Clusters(self.cluster_codes, ranks, criteria.confidence)
-        summaries, layers = self._summaries(ranks, clusters), None
+        (summaries, figures), layers = self._summaries(ranks, clusters), None
+        tail = partial(self._tail, ranks, figures, clusters)
         if self._weights:
             from calibrank.analyses.ranking.layers import LayerAnalysis
 
             layers = LayerAnalysis(ranks, criteria, self._weights, direction)
-        checks = [*criteria.threshold_checks(ranks, summaries), self._beats_chance(ranks, summaries, clusters)]
+        checks = [*criteria.threshold_checks(ranks, summaries), self._beats_chance(ranks, summaries, clusters, tail)]
         both = [members.everyone for members in criteria.members.values()]
         return RankingValidation(
             overall(check.verdict for check in checks),
@@ -111,15 +117,17 @@ class Run:
             separation(ranks, *both) if len(both) == 2 else None,
             layers.layers if layers else None,
             layers.sensitivity if layers else None,
-            [*(layers.findings() if layers else ()), *self._findings(score, summaries, clusters)],
+            [*(layers.findings() if layers else ()), *self._findings(score, summaries, clusters, tail)],
             self.record(score=score, higher_is_better=direction.higher_is_better, **resolved),
             [TopGene(*gene) for gene in scan.top_genes],
         )
 
-    def _summaries(self, ranks: ControlRanks, clusters: Clusters | None) -> dict[Side, ControlSummary]:
-        criteria, summaries = self.criteria, {}
+    def _summaries(
+        self, ranks: ControlRanks, clusters: Clusters | None
+    ) -> tuple[dict[Side, ControlSummary], dict[Side, SetFigures]]:
+        criteria, summaries, figures = self.criteria, {}, {}
         for side, members in criteria.members.items():
-            summary = summarize_controls(ranks, members, criteria.cutoffs, criteria.confidence)
+            summary, figures[side] = summarize_controls(ranks, members, criteria.cutoffs, criteria.confidence)
             if clusters:
                 sources = {
                     name: clusters.widened(source, found_genes(ranks, members.sources[name]))
@@ -133,12 +141,18 @@ class Run:
             controls = {side: found_genes(ranks, members.everyone) for side, members in criteria.members.items()}
             for side, null in matched_nulls(ranks, controls, self._covariates, clusters, self._options).items():
                 summaries[side] = replace(summaries[side], matched_null=null)
-        return summaries
+        return summaries, figures
 
-    def _tail(self, ranks: ControlRanks, side: Side, clusters: Clusters | None, *, higher: bool) -> float:
+    def _tail(
+        self,
+        ranks: ControlRanks,
+        figures: Mapping[Side, SetFigures],
+        clusters: Clusters | None,
+        side: Side,
+        higher: bool,
+    ) -> float:
         members = self.criteria.members[side].everyone
-        tails = ranks.tails(members)
-        tail = tails.higher if higher else tails.lower
+        tail = figures[side].higher if higher else figures[side].lower
         return clusters.tail(found_genes(ranks, members), tail, higher=higher) if clusters else tail
 
     def _too_few_clusters(self, ranks: ControlRanks, side: Side, clusters: Clusters | None) -> str | None:
@@ -147,7 +161,7 @@ class Run:
         return clusters.shortage(found_genes(ranks, self.criteria.members[side].everyone), side)
 
     def _beats_chance(
-        self, ranks: ControlRanks, summaries: Mapping[Side, ControlSummary], clusters: Clusters | None
+        self, ranks: ControlRanks, summaries: Mapping[Side, ControlSummary], clusters: Clusters | None, tail: _Tail
     ) -> Check:
         side, scan = next(iter(summaries)), ranks.scan
         allowing_for = ["each gene's number of rows"] * (scan.n_rows - scan.n_unscored > scan.n_ranked)
@@ -158,11 +172,10 @@ class Run:
                 f"Controls such as {wording.listing(repeated[:3])} took the best of several rows, which other genes "
                 'could not. Leave duplicates at "best".'
             )
-        tail = self._tail(ranks, side, clusters, higher=side == "positive")
-        return chance_check(summaries[side], side, scan.n_ranked, tail, allowing_for, doubt)
+        return chance_check(summaries[side], side, scan.n_ranked, tail(side, side == "positive"), allowing_for, doubt)
 
     def _findings(
-        self, score: str, summaries: Mapping[Side, ControlSummary], clusters: Clusters | None
+        self, score: str, summaries: Mapping[Side, ControlSummary], clusters: Clusters | None, tail: _Tail
     ) -> Iterator[Finding]:
         ranks, criteria = self.ranks[score], self.criteria
         yield from findings.matched_findings(summaries)
@@ -177,9 +190,7 @@ class Run:
             else:
                 yield from findings.median_findings(criteria, side, summary)
         if positive := summaries.get("positive"):
-            yield from findings.below_chance(
-                positive, lambda: self._tail(ranks, "positive", clusters, higher=False), self._directions[score]
-            )
+            yield from findings.below_chance(positive, partial(tail, "positive", False), self._directions[score])
         if len(summaries) == 2:
             yield from findings.conflicts(ranks, criteria)
         yield from findings.table_findings(ranks.scan, self._options.duplicates)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from calibrank import _core
 
 if TYPE_CHECKING:
+    import numpy as np
     from numpy.typing import NDArray
 
     from calibrank.data.rankings.table import GeneScores, GeneTable
@@ -20,8 +18,7 @@ N_NAMED = 10
 N_EXAMPLES = 20
 
 
-@dataclass(frozen=True)
-class RankingScan:
+class RankingScan(NamedTuple):
     n_rows: int
     n_unscored: int
     n_ranked: int
@@ -33,7 +30,6 @@ class RankingScan:
     """Under `duplicates="keep"`, the id of each row that could be a control."""
     n_date_like: int
     date_like: list[str]
-    examples: list[str]
 
 
 def scan_ranking(genes: GeneTable, scores: GeneScores, n_ranked: int) -> RankingScan:
@@ -48,5 +44,4 @@ def scan_ranking(genes: GeneTable, scores: GeneScores, n_ranked: int) -> Ranking
         genes.ids(genes.index.candidates()) if genes.spec.duplicates == "keep" else [],
         len(date_like),
         sorted(date_like.distinct())[:N_EXAMPLES] if len(date_like) else [],
-        list(filter(None, genes.ids(np.arange(min(genes.n_genes, N_EXAMPLES))))),
     )

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from calibrank.analyses.ranking.control_genes import ControlGenes
 from calibrank.analyses.ranking.result import ControlSummary, Recall, Separation, SetSummary
@@ -17,15 +17,14 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from calibrank._core import SetRanks
+    from calibrank._core import SetFigures, SetRanks
     from calibrank.analyses.ranking.ranks import ControlRanks
     from calibrank.data.cutoffs import Cutoff
 
 TOP_QUARTILE = 0.75
 
 
-@dataclass(frozen=True)
-class Members:
+class Members(NamedTuple):
     """The controls of a set, and of each of its sources, by number."""
 
     everyone: NDArray[np.uint32]
@@ -45,7 +44,7 @@ def summarize_set(
 
 
 def _summary(ranks: ControlRanks, members: SetRanks, cutoffs: Mapping[str, Cutoff], confidence: float) -> SetSummary:
-    figures, percentiles, missing = members.figures, members.percentiles, members.missing
+    figures, percentiles, missing = members.figures, members.percentiles.data, members.missing
     n_found, n_listed = len(percentiles), len(percentiles) + len(missing)
     outside, share = values_outside_median_interval(n_found, confidence), n_listed or math.nan
     return SetSummary(
@@ -53,8 +52,8 @@ def _summary(ranks: ControlRanks, members: SetRanks, cutoffs: Mapping[str, Cutof
         n_found,
         [ranks.controls.names[control] for control in missing],
         figures.median_percentile,
-        Interval(percentiles.item(outside), percentiles.item(-1 - outside)) if outside >= 0 else NO_INTERVAL,
-        n_found - int(percentiles.searchsorted(TOP_QUARTILE)),
+        Interval(percentiles[outside], percentiles[-1 - outside]) if outside >= 0 else NO_INTERVAL,
+        n_found - bisect_left(percentiles, TOP_QUARTILE),
         figures.auc,
         auc_interval(figures.auc, members.auc_variance, n_found, ranks.n_ranked - n_found, confidence),
         figures.p_value,
@@ -67,7 +66,8 @@ def _summary(ranks: ControlRanks, members: SetRanks, cutoffs: Mapping[str, Cutof
 
 def summarize_controls(
     ranks: ControlRanks, members: Members, cutoffs: Mapping[str, Cutoff], confidence: float
-) -> ControlSummary:
+) -> tuple[ControlSummary, SetFigures]:
+    """With the figures, whose `higher` and `lower` are the chances that random sets rank so."""
     everyone = ranks.core.summarize(members.everyone, list(cutoffs.values()))
     whole = _summary(ranks, everyone, cutoffs, confidence)
     sources = {
@@ -84,7 +84,7 @@ def summarize_controls(
         everyone.worse,
         everyone.tied,
     )
-    return ControlSummary(**vars(whole), genes=genes, sources=sources)
+    return ControlSummary(**vars(whole), genes=genes, sources=sources), everyone.figures
 
 
 def in_both(ranks: ControlRanks, members: NDArray[np.uint32], others: NDArray[np.uint32]) -> NDArray[np.bool_]:

@@ -13,11 +13,11 @@ from calibrank.base.arguments import as_names
 from calibrank.base.options import takes
 from calibrank.base.results import Finding
 from calibrank.data.choice import score_column
+from calibrank.data.variants.ranking import VariantRanking, as_variant_ranking
 from calibrank.sources.columns import is_column
 from calibrank.sources.open import open_source
 
 if TYPE_CHECKING:
-    from calibrank.data.variants.ranking import VariantRanking
     from calibrank.sources.source import Source
 
 
@@ -71,8 +71,6 @@ def _has_columns(table: object) -> bool:
 
 
 def _as_variants(source: Source, options: OneScoreOptions) -> VariantRanking | None:
-    from calibrank.data.variants.ranking import as_variant_ranking
-
     # The direction picks the best of a cell's transcripts. Only a direction by name needs the score to be known yet.
     score = "" if isinstance(options.higher_is_better, bool) else score_column(source, options.score)
     return as_variant_ranking(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -75,8 +75,7 @@ def _unpickled(ids: list[str | None], columns: list[tuple[Any, ...]]) -> Entries
     return Entries(Texts.from_objects(ids, "the gene ids"), [column(*fields) for fields in columns])
 
 
-@dataclass(frozen=True)
-class Gathered:
+class Gathered(NamedTuple):
     """Entries from several batches. Whenever they have doubled, `shrink` is tried, so the work stays linear."""
 
     parts: list[Entries]

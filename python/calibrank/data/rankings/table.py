@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from calibrank._core import NO_ID, GeneIndex, Grouping, PartialScores
+from calibrank.base.caching import cached_property
 from calibrank.base.errors import InputError
 from calibrank.data.rankings.rows import Entries, Gathered
 from calibrank.data.rankings.spec import duplicates_rule
@@ -25,8 +26,7 @@ if TYPE_CHECKING:
     from calibrank.sources.source import Role, Source
 
 
-@dataclass(frozen=True)
-class GeneScores:
+class GeneScores(NamedTuple):
     """A score for each gene of a `GeneTable`."""
 
     scores: Numbers
@@ -124,8 +124,7 @@ class GeneTable:
         return GeneScores(genes.order, genes.n_rows, genes.n_repeats, genes.shown)
 
 
-@dataclass(frozen=True)
-class _Gathering:
+class _Gathering(NamedTuple):
     n_rows: int
     gathered: Gathered | None
     """None once there are too many genes."""
