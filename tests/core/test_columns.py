@@ -154,3 +154,15 @@ def test_column_names_are_forgiving_but_never_guessed():
     assert cr.validate_ranking({"Gene Symbol": ["A"], "note": ["x"], "n": [1]}, positive=["A"]).positive.n_found == 1
     with pytest.raises(ValueError, match="same number of rows"):
         cr.validate_ranking({"gene": ["A"], "score": [1, 2]}, positive=["A"])
+
+
+@pytest.mark.parametrize("by", [["a", "b", "a", "b"], ["a", "a ", "a", "a "], ["", "a", "", "a"]])
+def test_numpy_strings_are_groups_as_they_are_written(by):
+    assert cr.rank(np.arange(4.0), by=np.array(by)).tolist() == [1, 1, 2, 2]
+
+
+def test_a_cutoff_is_not_mistaken_for_an_equal_value_of_another_type():
+    assert cr.recall_at_k([1, 0], [2, 1], 1) == cr.recall_at_k([1, 0], [2, 1], np.int64(1)) == 1
+    for k in (True, 1.0):
+        with pytest.raises(cr.InputError, match="whole number of genes"):
+            cr.recall_at_k([1, 0], [2, 1], k)

@@ -14,7 +14,7 @@ Cutoff: TypeAlias = tuple[int, int | None]
 """A numerator, and a denominator if the cutoff is a share. Whole numbers keep floor(n * share) exact."""
 
 DEFAULT_CUTOFFS = (100, 500, 1000, 2000, "5%", "10%", "20%")
-_WRITTEN_AS = (int, str, Integral)
+_WRITTEN_AS: tuple[type, ...] = (int, str, Integral)
 
 
 def is_one_cutoff(k: Any) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from calibrank import _core
 from calibrank._core import NO_ID, Numbers, Texts
 from calibrank.base.errors import InputError
-from calibrank.sources.columns import as_numbers, column_kind, first_rows, is_column, library_of
+from calibrank.sources.columns import as_numbers, column_kind, is_column, library_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,7 +22,7 @@ Codes = tuple["NDArray[np.uint32]", int]
 
 
 def _is_categorical(column: Any) -> bool:
-    return str(getattr(column, "dtype", "")) == "category"
+    return type(getattr(column, "dtype", None)).__name__ == "CategoricalDtype"
 
 
 def _as_arrow(column: Any, name: str) -> pa.ChunkedArray:
@@ -56,7 +56,8 @@ def _unviewed(kind: pa.DataType) -> pa.DataType:
 def _as_numbers(column: Any, name: str) -> Numbers | None:
     # Finding out that a long column of Python strings holds no numbers would take longer than ranking it.
     with suppress(InputError):
-        return None if column_kind(first_rows(column, 100)) == "text" else as_numbers(column, name)
+        head = column[:100] if isinstance(column, list | tuple) else column
+        return None if column_kind(head) == "text" else as_numbers(column, name)
     return None
 
 

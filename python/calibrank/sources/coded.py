@@ -1,4 +1,4 @@
-"""Long columns of ids that are really codes for a few texts, which are then read once each and not once a row."""
+"""Columns of ids that are really codes for a few texts, which are then read once each and not once a row."""
 
 from __future__ import annotations
 
@@ -17,17 +17,19 @@ _SAMPLE = 1 << 16
 def codes_and_entries(column: Any, library: str) -> tuple[Any, Any] | None:
     """A column of numbers and the column that they are places in, if that is the quicker way to read the texts."""
     dtype = getattr(column, "dtype", None)
-    if dtype is None or library == "dask" or len(getattr(column, "shape", ())) != 1 or len(column) < _SAMPLE:
+    if dtype is None or library == "dask" or len(getattr(column, "shape", ())) != 1:
         return None
-    kind = type(dtype).__name__
+    kind, is_long = type(dtype).__name__, len(column) >= _SAMPLE
     # Exporting a categorical column as Arrow would write its codes anew.
+    if library == "pandas" and kind == "CategoricalDtype" and (is_long or dtype.categories.inferred_type == "string"):
+        return getattr(column, "array", column).codes, dtype.categories
+    if not is_long:
+        return None
     if library == "polars" and kind == "Enum":
         return column.to_physical(), dtype.categories
     # Older releases of polars cannot list the entries.
     if library == "polars" and kind == "Categorical" and (entries := getattr(dtype.categories, "to_series", None)):
         return column.to_physical(), entries()
-    if library == "pandas" and kind == "CategoricalDtype":
-        return getattr(column, "array", column).codes, dtype.categories
     if kind == "ObjectDType" and (library == "pandas" or type(column) is np.ndarray):
         return _shared_objects(np.ascontiguousarray(column))
     return None

@@ -54,9 +54,8 @@ def is_column(value: object) -> bool:
 
 @lru_cache
 def _is_column_type(kind: type) -> bool:
-    if issubclass(kind, list | tuple | np.ndarray):
-        return True
-    return bool(_library_of_type(kind)) and issubclass(kind, Sized) and not _is_table_type(kind)
+    is_series = bool(_library_of_type(kind)) and not _is_table_type(kind) and issubclass(kind, Sized)
+    return is_series or issubclass(kind, list | tuple | np.ndarray)
 
 
 def as_numbers(column: Any, name: str) -> Numbers:
@@ -138,7 +137,7 @@ def refuse_misaligned(columns: Mapping[str, Any]) -> None:
         if library_of(column) != "pandas" or not hasattr(type(column), "iloc"):
             continue
         index = column.index
-        if orders and any(index.equals(known) for _, known in orders):
+        if any(index.equals(known) for _, known in orders):
             continue
         for other, known in orders:
             if len(index) == len(known) and index.nlevels == known.nlevels and _same_labels(index, known):
