@@ -11,7 +11,7 @@ from harness import ROWS, Call, heading, race, race_heading, row, seconds_of_eac
 from kernels import fold_words
 from sklearn import metrics
 
-SECTIONS = ["weighted", "paired", "layouts", "bootstrap", "small_predictions"]
+SECTIONS = ["weighted", "paired", "layouts", "direction_layouts", "bootstrap", "small_predictions"]
 
 
 def _within(work: str, product: Call, yardstick: Call, limit: float) -> None:
@@ -70,6 +70,24 @@ def layouts() -> None:
     time("one column of two", y, two[:, 1], y, two)
     time("one column of three", y, three[:, 1], y, three)
     time("reversed", y[::-1], proba[::-1], y, proba)
+
+
+def direction_layouts() -> None:
+    both, gone = np.random.default_rng(5).integers(-1, 2, (ROWS, 2)), synthetic.marks(ROWS, ROWS // 10)
+    expected, observed = np.ascontiguousarray(both.T)
+    heading("The direction counts of ten million rows", "Columns", "calibrank", "Reading the bytes", "Times", "At most")
+
+    def time(kind: str, expected: object, observed: object, *stored: np.ndarray) -> None:
+        table = {"expected_direction": expected, "observed_direction": observed}
+        _within(kind, lambda: cr.biological_coherence_score(table), _reading(*stored), 2)
+
+    with_nan, floats = np.where(gone, np.nan, expected), observed.astype(float)
+    time("plain", expected, observed, expected, observed)
+    time("10% NaN", with_nan, floats, with_nan, floats)
+    time("10% null in both", pa.array(expected, mask=gone), pa.array(observed, mask=gone), expected, observed)
+    time("masked", np.ma.MaskedArray(expected, gone), observed, expected, observed, gone)
+    time("two columns of one array", both[:, 0], both[:, 1], both)
+    time("reversed", expected[::-1], observed[::-1], expected, observed)
 
 
 def bootstrap() -> None:

@@ -6,6 +6,7 @@ from ._grouped import *  # noqa: F403
 from ._ids import *  # noqa: F403
 from ._matrix import *  # noqa: F403
 from ._model import *  # noqa: F403
+from ._objects import *  # noqa: F403
 from ._prediction import *  # noqa: F403
 from ._ranking import *  # noqa: F403
 from ._text import *  # noqa: F403

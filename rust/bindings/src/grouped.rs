@@ -81,7 +81,7 @@ fn label_codes<'py>(py: Python<'py>, labels: &Numbers) -> PyResult<Array<'py, u8
 #[pyfunction]
 fn encode_groups<'py>(py: Python<'py>, names: &Texts) -> PyResult<(Array<'py, u32>, Texts)> {
     fill(py, names.0.len(), |codes| {
-        let first_rows = grouped::factorize_runs(&names.0, codes)?.map_or_else(|| factorize(&names.0, codes), Ok)?;
+        let first_rows = factorize(&names.0, codes)?;
         Ok(Texts(names.0.take(&first_rows)))
     })
 }

@@ -47,6 +47,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
         ids::register,
         matrix::register,
         model::register,
+        objects::register,
         prediction::register,
         ranking::register,
         text::register,

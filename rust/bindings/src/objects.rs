@@ -3,9 +3,10 @@
 use calibrank_core::Scratch;
 use calibrank_core::column::{NumberType, Numbers, Texts};
 use calibrank_core::memory::{self, Grow};
+use calibrank_core::order::all_differ;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
 
 use crate::buffers::NumpyArray;
 use crate::call::{InputError, copied, guarded, to_python};
@@ -92,4 +93,24 @@ pub fn with_items<'py, T>(
     let item =
         |row: usize| mask.as_ref().is_none_or(|mask| mask[row] == 0).then(|| objects[row].bind(values.py()).clone());
     guarded(|| collect(&mut (0..objects.len()).map(item)))
+}
+
+/// Whether the items are different strings, none of which is empty or may have space around it.
+#[pyfunction]
+fn are_distinct_ids(items: &Bound<PyTuple>) -> PyResult<bool> {
+    let is_bare = |text: &str| [text.bytes().next(), text.bytes().next_back()].iter().all(|end| end.is_some_and(|end| end.is_ascii_graphic()));
+    guarded(|| {
+        let mut hashes = memory::with_capacity(items.len());
+        for item in items.iter_borrowed() {
+            if !item.cast_exact::<PyString>().is_ok_and(|text| text.to_str().is_ok_and(is_bare)) {
+                return Ok(false);
+            }
+            hashes.push(item.hash()? as i64);
+        }
+        Ok(all_differ(&hashes))
+    })
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(are_distinct_ids, module)?)
 }

@@ -1,9 +1,12 @@
 //! The SIMD level, chosen once at run time. `CALIBRANK_SIMD` caps it.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
 pub use fearless_simd::Level;
 use fearless_simd::{Simd, i64x8, mask64x8, prelude::*, u8x64};
+
+use crate::column::BLOCK;
 
 /// Compiles an expression once for each SIMD level and runs the best. What it calls must be `#[inline(always)]`.
 ///
@@ -135,14 +138,58 @@ pub(crate) fn keep<S: Simd>(
 /// Asks for the cache line at `address`, which may be anywhere.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
+    prefetch_to::<3>(address.cast());
+}
+
+/// As [`prefetch`], but only as far as the second-level cache, which can wait for more lines at once.
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(address: *const T) {
+    prefetch_to::<2>(address.cast());
+}
+
+#[inline(always)]
+fn prefetch_to<const LOCALITY: i32>(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     #[expect(unsafe_code, reason = "the intrinsic has no safe form")]
     // SAFETY: a prefetch never faults and has no effect that a program can observe.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        std::arch::x86_64::_mm_prefetch::<LOCALITY>(address);
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// Working space that starts on a cache line. Otherwise each of the widest vectors would straddle two.
+#[repr(align(64))]
+pub(crate) struct Aligned<T, const N: usize = BLOCK>([T; N]);
+
+impl<T: Copy + Default, const N: usize> Default for Aligned<T, N> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self([T::default(); N])
+    }
+}
+
+impl<T, const N: usize> Deref for Aligned<T, N> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T, const N: usize> DerefMut for Aligned<T, N> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+/// Room for a block of rows.
+#[inline(always)]
+pub(crate) fn aligned<T: Copy + Default>() -> Aligned<T> {
+    Aligned::default()
 }
 
 /// Calls `visit` on the entries of two slices, eight to a turn of the loop. The compiler does not unroll a loop that

@@ -77,7 +77,7 @@ class ManyValidation(Result):
         """As `table`, with its text as dictionaries."""
         import pyarrow as pa
 
-        ranking, gene_set = np.indices((len(self.rankings), len(self.gene_sets)), dtype=np.int32)
+        ranking, gene_set = np.indices((len(self.rankings), len(self.gene_sets)), dtype=np.uint32)
         words = {"ranking": self.rankings, "gene_set": self.gene_sets, "verdict": SCREEN_VERDICTS}
 
         def column(name: str, values: NDArray[Any]) -> pa.Array:

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from calibrank._core import are_distinct_ids
 from calibrank.base.errors import InputError
 from calibrank.sources.columns import as_texts, is_bool, is_table, library_of
 from calibrank.sources.source import Source, show_names
@@ -112,18 +113,10 @@ class GeneSet:
 
 def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
     if type(ids) in (list, tuple):
-        # Plain strings, the usual case, need not be copied.
-        try:
-            joined = "".join(ids)
-        except TypeError:
-            pass
-        else:
-            unique = set(ids)
-            if "" not in unique and joined.split(None, 1) == [joined] and len(unique) == len(listed := tuple(ids)):
-                return listed
-            distinct = dict.fromkeys(map(str.strip, ids))
-            distinct.pop("", None)
-            return tuple(distinct)
+        if are_distinct_ids(listed := tuple(ids)):
+            return listed
+        if set(map(type, listed)) == {str}:
+            return tuple(filter(None, dict.fromkeys(map(str.strip, listed))))
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise InputError(f"The genes of {source!r} must be a collection of ids, not {ids!r}.")
     if isinstance(ids, set | frozenset):

@@ -7,7 +7,7 @@
 use statrs::function::factorial::ln_binomial;
 
 use super::pool::{Pool, Runs};
-use super::series::Cumulants;
+use super::series::{Cumulants, Series};
 use super::{row_strata, saddlepoint, untied};
 use crate::memory::{collected, filled, with_capacity, zeroed};
 use crate::order::RankCount;
@@ -65,7 +65,6 @@ impl RankSumNull {
     }
 
     /// For a set of `members` genes. `member_ties` is the size of each one's tie, which only a far tail looks at.
-    #[inline]
     pub fn tails(&self, members: u64, doubled_rank_sum: u64, member_ties: impl Iterator<Item = u64>) -> Tails {
         let pool = &self.0;
         if members == 0 || members >= pool.size {
@@ -73,6 +72,13 @@ impl RankSumNull {
         }
         let widest_small_tie = || member_ties.filter(|tied| tied * LARGE_TIE < pool.size).max().unwrap_or(1);
         one_pool(pool, members, doubled_rank_sum as i64, widest_small_tie)
+    }
+
+    /// The first step of [`tails`](Self::tails), which is the only one for most sets.
+    #[inline(always)]
+    pub fn series(&self, members: u64, doubled_rank_sum: u64) -> Series {
+        let applies = (members > 1) & (members < self.0.size);
+        if applies { Cumulants::of(&self.0, members).series(doubled_rank_sum as i64) } else { Series::default() }
     }
 }
 
@@ -83,9 +89,8 @@ fn one_pool(pool: &Pool, drawn: u64, sum: i64, hidden_tie: impl FnOnce() -> u64)
         let [below, at_most] = [sum - margin, sum + margin + 1].map(|rank| pool.count_below(rank) as f64);
         return Tails { higher: (n - below) / n, lower: at_most / n };
     }
-    let mut cumulants = Cumulants::default();
-    cumulants.add(pool, drawn);
-    cumulants.tails(sum).unwrap_or_else(|| beyond_the_series(pool, drawn, sum, &cumulants, hidden_tie()))
+    let cumulants = Cumulants::of(pool, drawn);
+    cumulants.series(sum).tails().unwrap_or_else(|| beyond_the_series(pool, drawn, sum, &cumulants, hidden_tie()))
 }
 
 #[inline(never)]
@@ -107,7 +112,7 @@ fn several_pools(draws: &[(&Pool, u64)], sum: i64, hidden_tie: u64) -> Tails {
     }
     let mut cumulants = Cumulants::default();
     draws.iter().for_each(|&(pool, drawn)| cumulants.add(pool, drawn));
-    cumulants.tails(sum).unwrap_or_else(|| far_tails(draws, sum, &cumulants, hidden_tie))
+    cumulants.series(sum).tails().unwrap_or_else(|| far_tails(draws, sum, &cumulants, hidden_tie))
 }
 
 fn far_tails(draws: &[(&Pool, u64)], sum: i64, cumulants: &Cumulants, hidden_tie: u64) -> Tails {

@@ -18,8 +18,30 @@ pub(super) struct Cumulants {
     weighted_spacing: f64,
 }
 
+/// Where a sum lies on the normal scale. Finding it takes no branch, so that the work on many sums can overlap.
+#[derive(Clone, Copy, Default)]
+pub struct Series {
+    /// Half a step of the lattice below and above the sum.
+    deviates: [f64; 2],
+    trusted: bool,
+}
+
+impl Series {
+    #[inline(always)]
+    pub fn tails(self) -> Option<Tails> {
+        self.trusted.then(|| Tails::of_deviates(self.deviates[0], self.deviates[1]))
+    }
+}
+
 impl Cumulants {
-    #[inline]
+    #[inline(always)]
+    pub fn of(pool: &Pool, drawn: u64) -> Self {
+        let mut cumulants = Self::default();
+        cumulants.add(pool, drawn);
+        cumulants
+    }
+
+    #[inline(always)]
     pub fn add(&mut self, pool: &Pool, drawn: u64) {
         let (n, m, [second, third, fourth]) = (pool.size as f64, drawn as f64, pool.moments);
         self.mean += m * pool.mean;
@@ -50,23 +72,23 @@ impl Cumulants {
         self.excess(sum) / self.variance.sqrt()
     }
 
-    /// The series, if it can be trusted. Its terms shrink as powers of the tilt (the excess over the variance) times
+    /// The series, and whether it can be trusted. Its terms shrink as powers of the tilt (the excess over the variance) times
     /// the reach of one draw, so the first omitted ones follow from the last included. Nor may the sum be lumpy.
-    #[inline]
-    pub fn tails(&self, sum: i64) -> Option<Tails> {
+    #[inline(always)]
+    pub fn series(&self, sum: i64) -> Series {
         let unit = self.variance.sqrt().recip();
         let (z, skew, kurtosis) = (self.excess(sum) * unit, self.third * unit.powi(3), self.fourth * unit.powi(4));
         let (far, step) = (z.abs().max(1.0), self.weighted_spacing * unit.powi(3));
         let ratio = (far * self.reach * unit).powi(2);
         let omitted =
             ratio * far * far * (0.05 * skew.abs() * far + 0.005 * kurtosis.abs() * far * far + 0.0003 * ratio);
-        let trusted = ratio <= 4.0 && omitted <= TOLERANCE && far * step <= 0.3;
+        let trusted = (ratio <= 4.0) & (omitted <= TOLERANCE) & (far * step <= 0.3);
         let normal = |z: f64| {
             let square = z * z;
             let second_order =
                 skew * skew * (4.0 * square - 7.0) * (1.0 / 36.0) - kurtosis * (square - 3.0) * (1.0 / 24.0);
             z - skew * (square - 1.0) * (1.0 / 6.0) + z * second_order
         };
-        trusted.then(|| Tails::of_deviates(normal(z - step / 2.0), normal(z + step / 2.0)))
+        Series { deviates: [normal(z - step / 2.0), normal(z + step / 2.0)], trusted }
     }
 }

@@ -303,11 +303,11 @@ impl Numbers {
         let plain = (!self.is_empty() && self.filter.is_none()).then(|| self.stored(0..self.len(), NumberType::F64));
         rows.iter().enumerate().map(move |(index, &row)| {
             if let Some(values) = plain.flatten() {
-                rows.get(index + 16).inspect(|&&ahead| prefetch(values.as_ptr().wrapping_add(ahead as usize)));
+                rows.get(index + 40).inspect(|&&ahead| prefetch(values.as_ptr().wrapping_add(ahead as usize)));
                 let key = f64::from_ne_bytes(values[row as usize]).key();
                 return (key != NAN_KEY).then_some(key ^ self.flip);
             }
-            if let Some(&ahead) = rows.get(index + 16) {
+            if let Some(&ahead) = rows.get(index + 40) {
                 let (chunk, row) = self.chunks.locate(ahead as usize);
                 chunk.values.prefetch(row);
             }

@@ -281,6 +281,12 @@ impl Values {
             let pairs = data[self.offset(first)..].as_chunks::<N>().0.as_chunks::<2>().0;
             done = vectorized!(by_groups(pairs, out, |[first, _]| first));
         }
+        if stride == -(N as isize) && !out.is_empty() {
+            let stored = &data[self.offset(first + out.len() - 1)..].as_chunks::<N>().0[..out.len()];
+            (0..size_of_val(stored)).step_by(64).for_each(|at| prefetch(stored.as_ptr().wrapping_byte_add(at).wrapping_byte_sub(PREFETCH_BYTES)));
+            vectorized!(out.iter_mut().zip(stored.iter().rev()).for_each(|(out, stored)| *out = *stored));
+            done = out.len();
+        }
         let (mut at, ahead) = (self.offset(first + done), stride.wrapping_mul(super::BLOCK as isize / 2));
         for bytes in &mut out[done..] {
             prefetch(data.as_ptr().wrapping_add(at).wrapping_offset(ahead));

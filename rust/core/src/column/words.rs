@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::text::load_short;
 use super::{BLOCK, Text, TextChunk, TextLayout, Texts};
-use crate::simd::{prefetch, vectorized};
+use crate::simd::{prefetch_far, vectorized};
 
 /// The first 32 bytes of each row of a block, untrimmed, laid out for SIMD. Bytes past a row's length mean nothing.
 #[repr(C, align(64))]
@@ -92,7 +92,7 @@ fn split_views(views: &[[u8; 16]], first: &mut [u64], second: &mut [u64], lens: 
     let outs =
         lens.as_chunks_mut::<32>().0.iter_mut().zip(first.as_chunks_mut::<32>().0).zip(second.as_chunks_mut::<32>().0);
     for (views, ((lens, first), second)) in groups.iter().zip(outs) {
-        (0..8).for_each(|line| prefetch(views.as_ptr().cast::<u8>().wrapping_add(2048 + 64 * line)));
+        (0..8).for_each(|line| prefetch_far(views.as_ptr().cast::<u8>().wrapping_add(16 * BLOCK + 64 * line)));
         let mut parts = ([0; 32], [0; 32], [0; 32]);
         for (at, view) in views.iter().enumerate() {
             (parts.0[at], parts.1[at], parts.2[at]) = split(view);

@@ -11,7 +11,6 @@ mod lanes;
 mod moments;
 mod pairs;
 mod rank;
-mod runs;
 mod steps;
 mod top;
 
@@ -23,4 +22,3 @@ pub use items::{codes_of_integers, first_rows, label_codes};
 pub use moments::Moments;
 pub use pairs::t_tails;
 pub use rank::{Method, Rule, rank_across, rank_along, rank_groups};
-pub use runs::factorize_runs;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::groups::find_groups;
 use super::hashing::hash_block;
-use super::numbering::{Numbering, estimate_distinct, rows_per_share, suits_numbering};
+use super::numbering::{MOST_NUMBERED, Numbering, estimate_distinct, rows_per_share, suits_numbering};
 use super::totals::Totals;
 use super::{Duplicates, NO_ID, PartialScores, is_no_id_mark};
 use crate::column::Texts;
@@ -34,7 +34,8 @@ impl GeneRows {
     ///
     /// An id may still repeat, and an entry without one is never merged with another.
     pub fn condensed(&self, marks_are_missing: bool, thorough: bool) -> Result<Option<Self>> {
-        let (len, distinct) = (self.ids.len(), estimate_distinct(&self.ids));
+        let len = self.ids.len();
+        let distinct = estimate_distinct(&self.ids, if thorough { len } else { MOST_NUMBERED });
         self.columns.iter().try_for_each(|(column, _)| column.scores.check_len("the gene ids", len).map(drop))?;
         if suits_numbering(&self.ids, distinct) && self.columns.iter().all(|(_, rule)| *rule != Duplicates::Error) {
             let shares = parallel::cut(0..len, rows_per_share(len, distinct));
@@ -114,7 +115,7 @@ impl GeneRows {
         let hash = |rows, block: &mut _, hashes: &mut [i64], (): &mut ()| {
             hash_block(&self.ids, rows, block, hashes, |_, _| {});
         };
-        let Some(groups) = find_groups(&self.ids, marks_are_missing, hash)?.0 else { return Ok(None) };
+        let Some(groups) = find_groups(&self.ids, marks_are_missing, &hash)?.0 else { return Ok(None) };
         let collapsed =
             |(column, rule): &(PartialScores, Duplicates)| Ok((groups.collapse(&self.ids, column, *rule)?, *rule));
         let columns = self.columns.iter().map(collapsed).collect::<Result<_>>()?;

@@ -2,18 +2,26 @@
 
 use super::groups::find_groups;
 use super::hashing::hash_block;
-use super::numbering::{Numbering, estimate_distinct, rows_per_share, suits_numbering};
+use super::numbering::{MOST_NUMBERED, Numbering, estimate_distinct, rows_per_share, suits_numbering};
+use super::runs::by_runs;
 use crate::column::{BLOCK, Texts};
 use crate::memory::{self, Grow};
 use crate::{Result, parallel};
 
 /// The code of a row that has no id.
 pub const NO_ID: u32 = u32::MAX;
+/// Up to this many rows, choosing a method would take longer than any of them.
+const SHORT: usize = 2 * BLOCK;
 
 /// Writes each row's position among the distinct texts, or [`NO_ID`], and returns the first row of each.
 pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
-    let is_short = texts.len() <= 2 * BLOCK;
-    let distinct = if is_short { texts.len() } else { estimate_distinct(texts) };
+    let found = if texts.len() <= SHORT { None } else { by_runs(texts, codes)? };
+    found.map_or_else(|| row_by_row(texts, codes), Ok)
+}
+
+pub(super) fn row_by_row(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
+    let is_short = texts.len() <= SHORT;
+    let distinct = if is_short { texts.len() } else { estimate_distinct(texts, MOST_NUMBERED) };
     if is_short || suits_numbering(texts, distinct) {
         Ok(by_table(texts, codes, distinct))
     } else {
@@ -43,7 +51,7 @@ pub(super) fn by_table(texts: &Texts, codes: &mut [u32], distinct: usize) -> Vec
 }
 
 pub(super) fn by_partition(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
-    let (groups, blanks) = find_groups(texts, false, |rows, block, hashes, blanks: &mut Vec<usize>| {
+    let (groups, blanks) = find_groups(texts, false, &|rows, block, hashes, blanks: &mut Vec<usize>| {
         hash_block(texts, rows.clone(), block, hashes, |_, _| {});
         blanks.add_all(rows.zip(&*hashes).filter(|(_, hash)| **hash == 0).map(|(row, _)| row));
     })?;

@@ -1,12 +1,12 @@
-//! Which rows have the same id: partition the hashes, find equal ones in cache, then confirm on the text.
-
-use std::ops::Range;
+//! Which rows have the same id. Unless only a few are suspected, partition the hashes and find equal ones in cache.
+//! Either way, confirm on the text.
 
 use foldhash::HashMap;
 
 use super::spelling::is_no_id_mark;
+use super::suspects::{HashRows, suspects};
 use super::{Duplicates, PartialScores};
-use crate::column::{Text, Texts, WordBlock, blocks};
+use crate::column::{Text, Texts};
 use crate::memory::{self, Grow};
 use crate::order::Leaders;
 use crate::order::partition::{Partition, TILE};
@@ -60,30 +60,45 @@ fn same_id(ids: &Texts, id: Text, row: usize, marks_are_missing: bool, spare: &m
     equal && !(marks_are_missing && is_no_id_mark(id.bytes()))
 }
 
-/// The groups, or `None` if no id repeats. `hash_rows` writes the hashes of a block (0 for no id), and may gather
-/// something for each tile on the way.
+/// The groups, or `None` if no id repeats, and what `hash_rows` gathered from each part of the column.
 pub(super) fn find_groups<G: Default + Send>(
     ids: &Texts,
     marks_are_missing: bool,
-    hash_rows: impl Fn(Range<usize>, &mut WordBlock, &mut [i64], &mut G) + Sync,
+    hash_rows: &dyn HashRows<G>,
 ) -> Result<(Option<Groups>, Vec<G>)> {
-    if ids.len() > TILE {
+    let Some((rows, gathered)) = suspects(ids.len(), hash_rows)? else {
         return by_partition(ids, marks_are_missing, hash_rows);
+    };
+    let repeats = repeats_among(ids, &rows, marks_are_missing);
+    if repeats.is_empty() {
+        return Ok((None, gathered));
     }
-    // A short column fits in cache as it is, and most have no two hashes alike.
-    let (mut hashes, mut block, mut gathered) = (memory::zeroed(ids.len()), WordBlock::default(), G::default());
-    blocks(0..ids.len()).for_each(|rows| hash_rows(rows.clone(), &mut block, &mut hashes[rows], &mut gathered));
-    if Leaders::with_shared(|leaders| leaders.find(&hashes, -1).is_empty()) {
-        return Ok((None, vec![gathered]));
+    let mut leaders = Scratch::zeroed(ids.len())?;
+    parallel::map((0..).step_by(TILE).zip(leaders.chunks_mut(TILE)), ids.len(), |(first, leaders)| {
+        (first..).zip(leaders).for_each(|(row, leader)| *leader = row);
+    });
+    Ok((number_genes(leaders, &repeats), gathered))
+}
+
+/// Those of these ascending rows that have the id of an earlier one, each with the first that has it.
+fn repeats_among(ids: &Texts, rows: &[u32], marks_are_missing: bool) -> Vec<(u32, u32)> {
+    let (mut first_seen, mut spare, mut repeats) = (HashMap::default(), Vec::new(), Vec::new());
+    for (at, &row) in rows.iter().enumerate() {
+        ids.prefetch_ahead(rows, at);
+        let id = ids.get(row as usize, &mut spare).bytes();
+        first_seen.make_room(1);
+        let first = *first_seen.entry(memory::copied(id)).or_insert(row);
+        if first != row && !(marks_are_missing && is_no_id_mark(id)) {
+            repeats.add((row, first));
+        }
     }
-    let copy = |rows, _: &mut _, out: &mut [i64], (): &mut ()| out.copy_from_slice(&hashes[rows]);
-    Ok((by_partition(ids, marks_are_missing, copy)?.0, vec![gathered]))
+    repeats
 }
 
 fn by_partition<G: Default + Send>(
     ids: &Texts,
     marks_are_missing: bool,
-    hash_rows: impl Fn(Range<usize>, &mut WordBlock, &mut [i64], &mut G) + Sync,
+    hash_rows: &dyn HashRows<G>,
 ) -> Result<(Option<Groups>, Vec<G>)> {
     // With only a few buckets, each row would wait for the cursor that the one before it moved.
     let n_buckets = (ids.len() / ROWS_PER_BUCKET).max(ids.len().min(4096) / 256).next_power_of_two().min(2048);
@@ -99,20 +114,13 @@ fn by_partition<G: Default + Send>(
             });
             Ok(())
         })?;
-    let repeats = partition.map_buckets(1, <(Leaders, Vec<i64>)>::default, |(leaders, buffer), buckets| {
-        let mut any = false;
+    partition.map_buckets(1, <(Leaders, Vec<i64>)>::default, |(leaders, buffer), buckets| {
         for bucket in buckets.range.clone().filter(|&bucket| bucket < n_buckets) {
             let entries = buckets.gather(bucket, buffer);
-            if mark_repeats(ids, entries, leaders.find(entries, !0xffff_ffff)) {
-                buckets.put_back(bucket, entries);
-                any = true;
-            }
+            mark_repeats(entries, leaders.find(entries, !0xffff_ffff));
+            buckets.put_back(bucket, entries);
         }
-        any
     });
-    if !repeats.contains(&true) {
-        return Ok((None, gathered));
-    }
     let mut leaders = Scratch::zeroed(ids.len())?;
     let tiles = entries.chunks(TILE).zip(leaders.chunks_mut(TILE)).enumerate();
     let strays = parallel::map(tiles, ids.len(), |(tile, (entries, leaders))| {
@@ -120,35 +128,15 @@ fn by_partition<G: Default + Send>(
     });
     drop(entries);
     // These rows share a hash with an earlier row of another id, so their equals are all among them.
-    let (mut first_seen, mut spare) = (HashMap::default(), Vec::new());
-    for row in strays.into_iter().flatten() {
-        first_seen.make_room(1);
-        leaders[row as usize] =
-            *first_seen.entry(memory::copied(ids.get(row as usize, &mut spare).bytes())).or_insert(row);
-    }
-    Ok((number_genes(leaders), gathered))
+    let repeats = repeats_among(ids, &memory::collected(strays.into_iter().flatten()), marks_are_missing);
+    Ok((number_genes(leaders, &repeats), gathered))
 }
 
-/// Points each entry that shares a hash at the first row with it. Returns false if no id in the bucket repeats.
-fn mark_repeats(ids: &Texts, entries: &mut [i64], leaders: &[u32]) -> bool {
-    /// So few shared hashes may be chance, and are cheaper to rule out here than in a pass over the table.
-    const CHANCE: usize = 8;
-    let count = vectorized!(leaders.iter().zip(0..).filter(|&(&leader, index)| leader != index).count());
-    if count == 0 {
-        return false;
-    }
-    let repeats = || leaders.iter().enumerate().filter(|&(index, &leader)| leader as usize != index);
-    if count <= CHANCE {
-        let sharing = repeats().flat_map(|(index, &leader)| [index, leader as usize]);
-        let rows: foldhash::HashSet<_> = sharing.map(|index| entries[index] as u32 as usize).collect();
-        if rows.iter().map(|&row| ids.string(row)).collect::<foldhash::HashSet<_>>().len() == rows.len() {
-            return false;
-        }
-    }
-    for (index, &leader) in repeats() {
+/// Points each entry that shares a hash at the first row with it.
+fn mark_repeats(entries: &mut [i64], leaders: &[u32]) {
+    for (index, &leader) in leaders.iter().enumerate().filter(|&(index, &leader)| leader as usize != index) {
         entries[index] = entries[leader as usize] << 32 | REPEAT | entries[index] & (REPEAT - 1);
     }
-    true
 }
 
 /// Writes the leader of each row of a tile, and returns the rows whose text differs from their leader's.
@@ -172,7 +160,9 @@ fn confirm(ids: &Texts, first: usize, entries: &[i64], leaders: &mut [u32], mark
     strays
 }
 
-fn number_genes(mut codes: Scratch<u32>) -> Option<Groups> {
+/// `codes` holds the leader of each row, apart from the rows of `repeats`.
+fn number_genes(mut codes: Scratch<u32>, repeats: &[(u32, u32)]) -> Option<Groups> {
+    repeats.iter().for_each(|&(row, first)| codes[row as usize] = first);
     let (slice, mut n_genes) = (&mut *codes, 0);
     for row in 0..slice.len() {
         slice.get(row + 32).inspect(|&&ahead| prefetch(slice.as_ptr().wrapping_add(ahead as usize)));

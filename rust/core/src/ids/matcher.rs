@@ -13,8 +13,9 @@ use super::hashing::{hash_all, hash_block};
 use super::links::{Link, Links};
 use super::spelling::{is_no_id_mark, loose_form};
 use super::{NO_ID, factorize};
-use crate::column::{BLOCK, Texts, WordBlock, blocks};
+use crate::column::{Texts, WordBlock, blocks};
 use crate::memory::{self, Grow};
+use crate::simd::aligned;
 use crate::{Result, parallel};
 
 /// The names by which each control may be found, tried in order of tier. Tier 0 is the control's own id.
@@ -58,11 +59,11 @@ impl Matcher {
     pub fn new(controls: &Texts, other_names: &Texts, owners: Vec<(u32, u8)>) -> Self {
         let n_names = controls.len() + other_names.len();
         let (mut by_hash, mut next_with_hash) = (HashMap::default(), memory::with_capacity(n_names));
-        let mut sieve = memory::zeroed::<u64>(n_names.next_power_of_two().clamp(512, 1 << 19));
+        let n_words = n_names.next_power_of_two().clamp(1024, 1 << 19);
+        let mut sieve = memory::zeroed::<u64>(n_words);
         by_hash.make_room(n_names);
         for hash in [controls, other_names].into_iter().flat_map(hash_all) {
-            let (word, bit) = sieve_place(hash, sieve.len());
-            sieve[word] |= bit;
+            sieve[sieve_word(hash) % n_words] |= 1u64.wrapping_shl(hash as u32);
             next_with_hash.push(by_hash.insert(hash, next_with_hash.len() as u32).unwrap_or(NO_NAME));
         }
         Self { names: [controls.clone(), other_names.clone()], owners, by_hash, next_with_hash, sieve }
@@ -81,28 +82,35 @@ impl Matcher {
                 seen.date_like.add(row as u32);
             }
         });
-        let sieve = self.sieve.as_slice();
-        for (first, hashes) in rows.clone().step_by(8).zip(hashes[..rows.len()].chunks(8)) {
-            let passes = |hash: i64| {
-                let (word, bit) = sieve_place(hash, sieve.len());
-                sieve[word] & bit != 0
-            };
-            if hashes.len() < 8 || hashes[..8].iter().fold(false, |any, &hash| any | passes(hash)) {
-                let hits = (first..).zip(hashes).filter(|(_, hash)| passes(**hash) && self.by_hash.contains_key(hash));
-                seen.candidates.add_all(hits.map(|(row, _)| row as u32));
+        // Scalar on purpose: with SIMD the compiler would gather, which is slower.
+        let (sieve, hashes) = (self.sieve.as_slice(), &hashes[..rows.len()]);
+        let Some(last) = sieve.len().checked_sub(1) else { return };
+        let passes = |hash: i64| sieve[sieve_word(hash) & last].wrapping_shr(hash as u32);
+        let mut look_closer = |first: usize, hashes: &[i64]| {
+            for (row, hash) in (first as u32..).zip(hashes) {
+                if passes(*hash) & 1 == 1 && self.by_hash.contains_key(hash) {
+                    seen.candidates.add(row);
+                }
+            }
+        };
+        let (groups, rest) = hashes.as_chunks::<16>();
+        for (number, group) in groups.iter().enumerate() {
+            if group.iter().fold(0, |any, &hash| any | passes(hash)) & 1 == 1 {
+                look_closer(rows.start + 16 * number, group);
             }
         }
+        look_closer(rows.end - rest.len(), rest);
     }
 
     /// With `marks_are_missing`, a repeated `NA` means "no id", as it does in a file.
     pub fn scan(&self, ids: &Texts, find_repeats: bool, marks_are_missing: bool) -> Result<IdScan> {
         let (groups, parts) = if find_repeats {
-            find_groups(ids, marks_are_missing, |rows, block, hashes, seen| {
+            find_groups(ids, marks_are_missing, &|rows, block, hashes, seen| {
                 self.hash_rows(ids, rows, block, hashes, seen);
             })?
         } else {
             let scan_span = |span| {
-                let (mut seen, mut block, mut hashes) = (Sightings::default(), WordBlock::default(), [0; BLOCK]);
+                let (mut seen, mut block, mut hashes) = (Sightings::default(), WordBlock::default(), aligned());
                 blocks(span).for_each(|rows| self.hash_rows(ids, rows, &mut block, &mut hashes, &mut seen));
                 seen
             };
@@ -175,6 +183,6 @@ pub(super) fn distinct_ids(ids: &Texts, marks_are_missing: bool) -> Result<(Vec<
 }
 
 #[inline(always)]
-fn sieve_place(hash: i64, words: usize) -> (usize, u64) {
-    ((hash >> 40) as usize & (words - 1), 1 << (hash >> 32 & 63))
+fn sieve_word(hash: i64) -> usize {
+    (hash >> 32) as u32 as usize
 }

@@ -10,7 +10,9 @@ mod index;
 mod links;
 mod matcher;
 mod numbering;
+mod runs;
 mod spelling;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod token_table;

@@ -11,6 +11,9 @@ use crate::column::{Stretch, Texts, Token, WordBlock};
 use crate::memory::{self, Grow};
 use crate::random::Draws;
 
+/// With more distinct texts than this, the table is too far from the cache.
+pub(super) const MOST_NUMBERED: usize = 1 << 19;
+
 pub(super) struct Numbering<'a> {
     texts: &'a Texts,
     /// Whether `NA` and its like get [`NO_ID`], as an empty text does.
@@ -121,9 +124,10 @@ impl<'a> Numbering<'a> {
 
 /// About how many distinct ids a column has, from the repeats in a random sample (Chao 1984). It only ever chooses
 /// between ways to the same answer. If each id has two rows, it comes to about the number of rows.
-pub(super) fn estimate_distinct(ids: &Texts) -> usize {
+/// Above `most` it is rough, which allows a smaller sample.
+pub(super) fn estimate_distinct(ids: &Texts, most: usize) -> usize {
     let mut draws = Draws::new(0, 0);
-    let mut rows: Vec<u32> = (0..4 * ids.len().isqrt()).map(|_| draws.below(ids.len()) as u32).collect();
+    let mut rows: Vec<u32> = (0..4 * ids.len().min(4 * most).isqrt()).map(|_| draws.below(ids.len()) as u32).collect();
     rows.sort_unstable();
     rows.dedup();
     let sample = ids.take(&rows);
@@ -137,7 +141,7 @@ pub(super) fn estimate_distinct(ids: &Texts) -> usize {
 
 /// Whether a [`Numbering`] for each thread beats a partition, given about how many distinct ids there are.
 pub(super) fn suits_numbering(ids: &Texts, distinct: usize) -> bool {
-    distinct <= (ids.len() / 4).min(1 << 19)
+    distinct <= (ids.len() / 4).min(MOST_NUMBERED)
 }
 
 /// The rows of a thread's share of a column. Each share meets every id for the first time, which the rest must repay.

@@ -3,8 +3,7 @@
 //! The range is cut into equal zones, which for floats are about one power of two each. A zone is cut into equal
 //! cells, as many as its keys call for. Finding a key's cell then takes one look at a table, or none.
 
-use crate::column::BLOCK;
-use crate::simd::{unrolled, vectorized};
+use crate::simd::{aligned, unrolled, vectorized};
 
 const ZONE_BITS: u32 = 12;
 /// The bits of a prefix that say where in its zone a key lies.
@@ -83,7 +82,7 @@ impl Cells {
     /// `keys` is at most a block long.
     #[inline(always)]
     pub(crate) fn visit<T>(&self, keys: &[i64], out: &mut [T], mut visit: impl FnMut(u32, &mut T)) {
-        let (span, found) = (self.span, &mut [0; BLOCK][..keys.len()]);
+        let (span, found) = (self.span, &mut aligned()[..keys.len()]);
         let Some(zones) = self.zones.as_deref() else {
             span.cells(self.last, keys, found);
             return unrolled(found, out, visit);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::column::{BLOCK, KeyBlock, Numbers, RowBits, blocks, label, rows_with};
 use crate::memory::{self, Grow};
 use crate::random::Draws;
-use crate::simd::{for_each_flagged, vectorized};
+use crate::simd::{aligned, for_each_flagged, vectorized};
 use crate::{Result, parallel};
 
 /// From this many rows of a block on, decoding all its scores is cheaper than fetching theirs one by one.
@@ -40,7 +40,7 @@ impl ClassKeys {
     fn of_span(labels: &Numbers, scores: &Numbers, code: u8, with_others: bool, span: Range<usize>) -> Result<Self> {
         let (mut keys, mut others, mut members, mut unlabelled) = (Vec::new(), Vec::new(), 0, 0);
         let count = |bits: RowBits| bits.iter().map(|word| word.count_ones() as usize).sum::<usize>();
-        let (mut buffer, mut block, mut kept, mut waiting) = ([0; BLOCK], KeyBlock::default(), [0; BLOCK], Vec::new());
+        let (mut buffer, mut block, mut kept, mut waiting) = (aligned(), KeyBlock::default(), aligned(), Vec::new());
         for rows in blocks(span.clone()) {
             let (codes, complete) = labels.labels(rows.clone(), &mut buffer)?;
             let chosen = rows_with(codes, code);
@@ -62,7 +62,8 @@ impl ClassKeys {
             if here >= DENSE {
                 scores.keys(rows, &mut block);
                 let len = block.keep(chosen, &mut kept);
-                keys.add_all(kept[..len].iter().copied());
+                keys.make_room(len);
+                keys.extend_from_slice(&kept[..len]);
             }
         }
         Ok(Self { unscored: (members - keys.len()) as u64, parts: vec![keys], others, unlabelled })

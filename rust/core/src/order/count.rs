@@ -7,7 +7,7 @@ use super::local::{Ranker, below};
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
 use crate::memory;
 use crate::parallel;
-use crate::simd::{keep, vectorized};
+use crate::simd::{Aligned, aligned, keep, vectorized};
 
 /// Where one score stands among the ranked rows. `tied` includes the row itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,13 +107,19 @@ pub fn thresholds_of(keys: &[i64]) -> (Vec<i64>, Vec<u32>) {
 /// How many rows fall in each interval of a [`ThresholdSearch`] of these sorted, distinct thresholds. The counts add
 /// across batches.
 pub fn count_intervals(scores: &Numbers, thresholds: &[i64]) -> Vec<u64> {
+    count_intervals_around(scores, thresholds, &[])
+}
+
+/// As [`count_intervals`], where the gap just below each of the thresholds at `wide` is expected to hold so many rows
+/// that they are better counted than searched for. The first threshold must not be among them.
+pub fn count_intervals_around(scores: &Numbers, thresholds: &[i64], wide: &[usize]) -> Vec<u64> {
     let search = ThresholdSearch::new(thresholds, scores.len());
     let n_intervals = search.missing_interval() + 1;
     // Whole numbers add exactly, so here the parts may follow the thread count.
     let rows_each = scores.len().div_ceil(parallel::threads()).min(n_intervals * 256).max(1 << 16);
     let parts = parallel::map(parallel::cut(0..scores.len(), rows_each), scores.len(), |span| {
-        let (mut histogram, mut block, mut intervals) = (Histogram::new(n_intervals), KeyBlock::default(), [0; BLOCK]);
-        let (mut above, mut waiting) = ([0; 2 * BLOCK], 0);
+        let (mut histogram, mut block, mut intervals) = (Histogram::new(n_intervals), KeyBlock::default(), aligned());
+        let (mut above, mut spare, mut waiting) = (Aligned::<i64, { 2 * BLOCK }>::default(), aligned(), 0);
         for rows in blocks(span.clone()) {
             scores.keys(rows.clone(), &mut block);
             // Where most rows lie at or below the lowest threshold, only the others need a search.
@@ -128,8 +134,14 @@ pub fn count_intervals(scores: &Numbers, thresholds: &[i64]) -> Vec<u64> {
             }
             while waiting >= BLOCK || (waiting > 0 && rows.end == span.end) {
                 let len = waiting.min(BLOCK);
-                search.intervals(&above[..len], &mut intervals);
-                histogram.add(&intervals[..len]);
+                let (mut keys, mut spare, mut left) = (&mut above[..len], &mut spare[..len], len);
+                for &gap in wide {
+                    let outside = keys_outside(&keys[..left], thresholds[gap - 1], thresholds[gap], spare);
+                    histogram.add_many(2 * gap, left - outside);
+                    (keys, spare, left) = (spare, keys, outside);
+                }
+                search.intervals(&keys[..left], &mut intervals);
+                histogram.add(&intervals[..left]);
                 above.copy_within(len..waiting, 0);
                 waiting -= len;
             }
@@ -156,6 +168,13 @@ fn keys_above(keys: &[i64], lowest: i64, above: &mut [i64]) -> Option<(usize, us
             (at, kept)
         })
     })
+}
+
+/// Copies to `out` the keys that do not lie strictly between `low` and `high`, and returns how many.
+fn keys_outside(keys: &[i64], low: i64, high: i64, out: &mut [i64]) -> usize {
+    vectorized!(simd => keep(simd, keys, out, #[inline(always)] move |_, keys| {
+        (keys.simd_le(low) | keys.simd_ge(high)).to_bitmask() as u8
+    }))
 }
 
 /// The rank count of each threshold and the number of ranked rows, from the result of [`count_intervals`].

@@ -19,12 +19,6 @@ pub(crate) struct Leaders {
 }
 
 impl Leaders {
-    /// Runs `job` on one that the thread keeps, since thousands of short columns would each fault in a fresh table.
-    pub(crate) fn with_shared<T>(job: impl FnOnce(&mut Self) -> T) -> T {
-        thread_local!(static SHARED: std::cell::RefCell<Leaders> = std::cell::RefCell::default());
-        SHARED.with_borrow_mut(job)
-    }
-
     /// For each value, the index of the first that agrees with it in the bits of `mask`. Empty if all differ.
     pub(crate) fn find(&mut self, values: &[i64], mask: i64) -> &[u32] {
         let Self { table, previous, shares_cell, sharing, found } = self;
@@ -50,6 +44,20 @@ impl Leaders {
         }
         found
     }
+}
+
+/// Runs `job` on what [`Leaders::find`] gives for whole values.
+pub(crate) fn with_leaders<T>(values: &[i64], job: impl FnOnce(&[u32]) -> T) -> T {
+    // Thousands of short columns would each fault in a fresh table, so the thread keeps one, unless that is large.
+    thread_local!(static KEPT: std::cell::RefCell<Leaders> = std::cell::RefCell::default());
+    if values.len() > 1 << 17 {
+        return job(Leaders::default().find(values, -1));
+    }
+    KEPT.with_borrow_mut(|leaders| job(leaders.find(values, -1)))
+}
+
+pub fn all_differ(values: &[i64]) -> bool {
+    with_leaders(values, <[u32]>::is_empty)
 }
 
 #[inline(never)]

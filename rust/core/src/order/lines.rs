@@ -12,7 +12,7 @@ use fearless_simd::{Simd, prelude::*, u16x32};
 use super::ClassKeys;
 use crate::column::BLOCK;
 use crate::memory::Grow;
-use crate::simd::{keep, prefetch, unrolled, vectorized};
+use crate::simd::{Aligned, aligned, keep, prefetch, unrolled, vectorized};
 use crate::{Result, Scratch, parallel};
 
 const PLACES: usize = 30;
@@ -23,7 +23,7 @@ const AHEAD: usize = 48;
 
 type Line = [u16; 32];
 /// Room for the positions of a block of keys, and for looking ahead of the last.
-pub(super) type Positions = [u64; BLOCK + AHEAD];
+pub(super) type Positions = Aligned<u64, { BLOCK + AHEAD }>;
 
 #[inline(always)]
 fn header_of(line: &Line) -> u32 {
@@ -90,24 +90,25 @@ impl Lines {
             // Floats of both signs span so many powers of two that each zone takes a whole one.
             ..=FEW_KEYS if Zoning::new(low, high, 2048).shift > f64::MANTISSA_DIGITS - 3 => (4096, 4),
             ..=FEW_KEYS => (2048, 8),
-            _ => (1 << 14, 15),
+            _ if Zoning::new(low, high, 4096).shift > f64::MANTISSA_DIGITS - 7 => (1 << 14, 15),
+            _ => (4096, 15),
         };
         let zoning = Zoning::new(low, high, most_zones);
         let n_zones = zoning.last as usize + 1;
         let counts = parallel::map(keys.parts(), keys.len(), |part| {
-            let (mut counts, mut zones) = (vec![0u32; n_zones], [0; BLOCK]);
+            let (mut counts, mut zones) = (vec![0u32; n_zones], aligned());
             for keys in part.chunks(BLOCK) {
                 zoning.zones(keys, &mut zones);
                 unrolled(keys, &mut zones, |_, zone| counts[*zone as usize] += 1);
             }
             counts
         });
+        let counts: Vec<u32> = (0..n_zones).map(|zone| counts.iter().map(|counts| counts[zone]).sum()).collect();
         // For a narrow type it costs little to give every possible key a position of its own.
         let lines_for_exact = 1u32 << zoning.shift.saturating_sub(idle_bits + 15).min(31);
         let exact = lines_for_exact <= 64 && idle_bits > 0 || lines_for_exact == 1;
         let (mut zones, mut next, mut after_keys) = (vec![0; n_zones], 0, true);
-        for (number, zone) in zones.iter_mut().enumerate() {
-            let count: u32 = counts.iter().map(|counts| counts[number]).sum();
+        for (zone, &count) in zones.iter_mut().zip(&counts) {
             let lines =
                 if count == 0 { 0 } else { count.div_ceil(keys_a_line).max(if exact { lines_for_exact } else { 1 }) };
             // Neighbouring zones without keys share one empty line.
@@ -116,12 +117,12 @@ impl Lines {
             (next, after_keys) = (next + lines, count > 0);
         }
         let mut table = Self { zoning, zones, all: Vec::new().into(), exact };
-        table.all = table.filled(keys, Scratch::zeroed(next as usize)?);
+        table.all = table.filled(keys, &counts, Scratch::zeroed(next as usize)?);
         Ok(table)
     }
 
     /// Each thread fills the lines of its own zones, with the keys that it picks from all.
-    fn filled(&self, keys: &ClassKeys, mut lines: Scratch<Line>) -> Scratch<Line> {
+    fn filled(&self, keys: &ClassKeys, counts: &[u32], mut lines: Scratch<Line>) -> Scratch<Line> {
         let (threads, n_lines) = (if keys.len() < 1 << 16 { 1 } else { parallel::threads().min(8) }, lines.len());
         let first_zone =
             |share: usize| self.zones.partition_point(|zone| ((zone >> 32) as usize) < share * n_lines / threads);
@@ -134,11 +135,13 @@ impl Lines {
         });
         let Zoning { shift, origin, .. } = self.zoning;
         parallel::map(shares, keys.len(), |(first, zones, lines)| {
-            let (mut own, mut positions) = ([0; 2 * BLOCK], [0; 2 * BLOCK + AHEAD]);
+            let mut above: u32 = counts[zones.end..].iter().sum();
+            let (mut own, mut positions) = (Aligned::<i64, { 2 * BLOCK }>::default(), Aligned::<u64, { 2 * BLOCK + AHEAD }>::default());
             let (low, high) = (zones.start as i64 + origin, zones.end as i64 + origin);
             for keys in keys.parts().flat_map(|part| part.chunks(2 * BLOCK)) {
-                let len = vectorized!(simd => keep(simd, keys, &mut own, #[inline(always)] |_, keys| {
-                    let zones = keys >> shift;
+                let len = vectorized!(simd => keep(simd, keys, &mut own, #[inline(always)] |at, some| {
+                    prefetch(keys.as_ptr().wrapping_add(at + 2 * BLOCK));
+                    let zones = some >> shift;
                     (zones.simd_ge(low) & zones.simd_lt(high)).to_bitmask() as u8
                 }));
                 self.positions(&own[..len], &mut positions);
@@ -152,13 +155,12 @@ impl Lines {
                     set_header(line, count + 1);
                 }
             }
+            for line in lines.iter_mut().rev() {
+                let count = header_of(line);
+                set_header(line, above | if count as usize > PLACES { OVERFLOWED } else { 0 });
+                above += count;
+            }
         });
-        let mut above = 0;
-        for line in lines.iter_mut().rev() {
-            let count = header_of(line);
-            set_header(line, above | if count as usize > PLACES { OVERFLOWED } else { 0 });
-            above += count;
-        }
         lines
     }
 
@@ -168,7 +170,7 @@ impl Lines {
 
     /// Writes the position of each key. No fingerprint is 0, which marks an empty place.
     pub(super) fn positions(&self, keys: &[i64], positions: &mut [u64]) {
-        let (zoning, zones, mut numbers) = (self.zoning, self.zones.as_slice(), [0; BLOCK]);
+        let (zoning, zones, mut numbers) = (self.zoning, self.zones.as_slice(), aligned());
         for (keys, positions) in keys.chunks(BLOCK).zip(positions.chunks_mut(BLOCK)) {
             zoning.zones(keys, &mut numbers);
             unrolled(&numbers[..keys.len()], positions, |zone, out| *out = zones[zone as usize]);
@@ -191,49 +193,51 @@ impl Lines {
     /// A group of keys is counted in vectors, on the chance that none of them ties or meets an overflow.
     #[inline(always)]
     fn count<S: Simd>(&self, simd: S, keys: &[i64], positions: &Positions, unsettled: &mut Vec<Unsettled>) -> u64 {
-        const GROUP: usize = 64;
-        let (lines, zero, mut doubled) = (&*self.all, u16x32::splat(simd, 0), 0);
+        const GROUP: usize = 16;
+        let (lines, zero) = (&*self.all, u16x32::splat(simd, 0));
         let in_use = u16x32::from_fn(simd, |place| u16::from(place < PLACES));
         let fetch = |position: u64| prefetch(lines.as_ptr().wrapping_add((position >> 16) as usize));
         positions[..AHEAD].iter().for_each(|&ahead| fetch(ahead));
-        for (start, keys) in (0..).step_by(GROUP).zip(keys.chunks(GROUP)) {
-            let (mut higher, mut equal, mut headers, mut flags) = (zero, zero, 0, 0);
-            let group = &positions[start..start + keys.len()];
-            for (&position, &ahead) in group.iter().zip(&positions[start + AHEAD..]) {
-                fetch(ahead);
-                let line = &lines[(position >> 16) as usize];
-                let (header, held) = (header_of(line), u16x32::simd_from(simd, *line));
-                higher = held.simd_gt(position as u16).select(higher + in_use, higher);
-                equal = held.simd_eq(position as u16).select(equal + in_use, equal);
-                (headers, flags) = (headers + u64::from(header), flags | header);
+        let ((groups, rest), (mut higher, mut equal, mut headers)) = (keys.as_chunks::<GROUP>(), (zero, zero, 0));
+        let mut doubled = 0;
+        for (start, keys) in (0..).step_by(GROUP).zip(groups) {
+            let (window, before) = (&positions[start..][..GROUP + AHEAD], (higher, equal, headers));
+            for at in 0..GROUP {
+                fetch(window[at + AHEAD]);
+                let (line, fingerprint) = (&lines[(window[at] >> 16) as usize], window[at] as u16);
+                let held = u16x32::simd_from(simd, *line);
+                higher = held.simd_gt(fingerprint).select(higher + in_use, higher);
+                equal = held.simd_eq(fingerprint).select(equal + in_use, equal);
+                headers += u64::from(header_of(line));
             }
-            let n_equal = equal.reduce_sum();
-            if flags & OVERFLOWED == 0 && (self.exact || n_equal == 0) {
-                doubled += 2 * (headers + u64::from(higher.reduce_sum())) + u64::from(n_equal);
-            } else {
-                doubled +=
-                    keys.iter().zip(group).map(|(&key, &position)| self.one(key, position, unsettled)).sum::<u64>();
+            if headers - before.2 >= u64::from(OVERFLOWED) || !self.exact && equal.simd_gt(before.1).any_true() {
+                (higher, equal, headers) = before;
+                doubled += self.one_by_one(keys, window, unsettled);
             }
         }
-        doubled
+        doubled += self.one_by_one(rest, &positions[groups.len() * GROUP..], unsettled);
+        doubled + 2 * (headers + u64::from(higher.reduce_sum())) + u64::from(equal.reduce_sum())
     }
 
-    #[inline(always)]
-    fn one(&self, key: i64, position: u64, unsettled: &mut Vec<Unsettled>) -> u64 {
-        let line = &self.all[(position >> 16) as usize];
-        let (header, fingerprint) = (header_of(line), position as u16);
-        if header & OVERFLOWED != 0 {
-            unsettled.add(Unsettled { key, last: position | 0xffff });
-            return 2 * u64::from(header & !OVERFLOWED);
-        }
-        let count = |test: fn(&u16, &u16) -> bool| {
-            line[..PLACES].iter().map(|held| u16::from(test(held, &fingerprint))).sum::<u16>()
-        };
-        let (doubled, equal) = (2 * (u64::from(header) + u64::from(count(u16::gt))), count(u16::eq));
-        if equal > 0 && !self.exact {
-            unsettled.add(Unsettled { key, last: position });
-            return doubled;
-        }
-        doubled + u64::from(equal)
+    #[inline(never)]
+    fn one_by_one(&self, keys: &[i64], positions: &[u64], unsettled: &mut Vec<Unsettled>) -> u64 {
+        let mut doubled = 0;
+        vectorized!(simd => for (&key, &position) in keys.iter().zip(positions) {
+            let line = &self.all[(position >> 16) as usize];
+            let (header, held) = (header_of(line), u16x32::simd_from(simd, *line));
+            let count = |places: u64| u64::from((places % (1 << PLACES)).count_ones());
+            let higher = count(held.simd_gt(position as u16).to_bitmask());
+            let equal = count(held.simd_eq(position as u16).to_bitmask());
+            doubled += 2 * u64::from(header & !OVERFLOWED);
+            if header & OVERFLOWED != 0 {
+                unsettled.add(Unsettled { key, last: position | 0xffff });
+            } else if equal > 0 && !self.exact {
+                unsettled.add(Unsettled { key, last: position });
+                doubled += 2 * higher;
+            } else {
+                doubled += 2 * higher + equal;
+            }
+        });
+        doubled
     }
 }

@@ -9,7 +9,7 @@ use super::Histogram;
 use crate::column::{BLOCK, blocks};
 use crate::memory::{self, Grow};
 use crate::scratch::reuse;
-use crate::simd::{prefetch, unrolled, vectorized};
+use crate::simd::{aligned, prefetch, unrolled, vectorized};
 use crate::{Result, parallel};
 
 /// Rows in a tile. A position within one fits in 16 bits. It is not a power of two, or the runs of a periodic column
@@ -46,7 +46,7 @@ impl<'a> Partition<'a> {
             <(Vec<i64>, Vec<u16>, S)>::default,
             |(values, buckets, space), (tile, (out, positions))| {
                 let (values, buckets) = (reuse(values, out.len()), reuse(buckets, out.len()));
-                let (mut histogram, mut gathered, mut wide) = (Histogram::new(n_buckets), G::default(), [0; BLOCK]);
+                let (mut histogram, mut gathered, mut wide) = (Histogram::new(n_buckets), G::default(), aligned());
                 for rows in blocks(0..out.len()) {
                     let wide = &mut wide[..rows.len()];
                     let in_column = tile * TILE + rows.start..tile * TILE + rows.end;

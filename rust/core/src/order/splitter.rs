@@ -4,6 +4,7 @@ use super::ThresholdSearch;
 use super::cells::Cells;
 use crate::column::{BLOCK, KeyBlock, Numbers};
 use crate::random::Draws;
+use crate::{memory, parallel};
 
 const SAMPLES_PER_BUCKET: usize = 8;
 
@@ -79,7 +80,9 @@ pub(crate) fn sample_keys_of(scores: &Numbers, count: usize) -> (Vec<i64>, usize
     let mut drawn = 0;
     while sample.len() < count.div_ceil(2) && drawn < scores.len() / 16 + count {
         let rows: Vec<u32> = (0..count).map(|_| draws.below(scores.len()) as u32).collect();
-        sample.extend(scores.keys_at(&rows).flatten());
+        // A scattered row takes as long to fetch as a dozen consecutive ones.
+        let fetch = |rows| memory::collected(scores.keys_at(rows).flatten());
+        parallel::map(rows.chunks(4096), 12 * count, fetch).iter().for_each(|keys| sample.extend_from_slice(keys));
         drawn += count;
     }
     (sample, drawn)

@@ -45,6 +45,16 @@ proptest! {
     }
 
     #[test]
+    fn counting_around_wide_gaps_changes_no_count(keys in keys(3000..9000), n_wide in 0..4usize) {
+        let order = sorted(&keys);
+        let mut thresholds: Vec<_> = order[keys.len() * 3 / 4..].iter().copied().step_by(90).collect();
+        thresholds.dedup();
+        let (wide, mut want): (Vec<_>, _) = ((1..thresholds.len()).step_by(2).take(n_wide).collect(), vec![0; 2 * thresholds.len() + 2]);
+        keys.iter().map(|&key| below_and_up_to(&thresholds, key)).for_each(|(a, b)| want[a + b] += 1);
+        prop_assert_eq!(count_intervals_around(&integers(&keys), &thresholds, &wide), want);
+    }
+
+    #[test]
     fn ranks_agree_with_a_sort(keys in keys(0..5000)) {
         let (order, mut packed) = (sorted(&keys), vec![0; keys.len()]);
         rank_rows(&integers(&keys), &mut packed, |rank_count, _| (rank_count.tied << 32 | rank_count.worse) as i64).unwrap();

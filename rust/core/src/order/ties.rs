@@ -1,6 +1,6 @@
 //! Finding the large blocks of tied scores, which are all that a test of the rank sum needs to know of ties.
 
-use super::Leaders;
+use super::leaders::with_leaders;
 use super::splitter::sample_keys;
 use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
 use crate::simd::vectorized;
@@ -24,7 +24,7 @@ pub fn common_keys(scores: &Numbers, part: bool) -> Vec<(i64, f64)> {
     let sample = (scores.len() > SAMPLE).then(|| sample_keys(scores, SAMPLE));
     let keys = sample.filter(|sample| 2 * sample.len() >= SAMPLE).unwrap_or_else(|| scores.present_keys());
     let needed = keys.len().div_ceil(8 * LARGE_SHARE as usize).max(if part { 1 } else { 2 });
-    let count = |leaders: &mut Leaders| match leaders.find(&keys, -1) {
+    let counts = with_leaders(&keys, |leaders| match leaders {
         [] if needed > 1 => Vec::new(),
         [] => vec![1; keys.len()],
         leaders => {
@@ -32,8 +32,7 @@ pub fn common_keys(scores: &Numbers, part: bool) -> Vec<(i64, f64)> {
             leaders.iter().for_each(|&leader| counts[leader as usize] += 1);
             counts
         }
-    };
-    let counts = if keys.len() > 2 * SAMPLE { count(&mut Leaders::default()) } else { Leaders::with_shared(count) };
+    });
     let common = keys.iter().zip(counts).filter(|&(_, count)| count as usize >= needed);
     common.map(|(&key, count)| (key, f64::from(count) / keys.len() as f64)).collect()
 }

@@ -19,7 +19,8 @@ pub fn best_rows(scores: &Numbers, count: usize) -> Vec<(i64, u32)> {
     sample.sort_unstable();
     sample.dedup();
     let sampled_floor = keep_best(&mut sample, count).and_then(|key| key.checked_sub(1));
-    let parts = parallel::map(parallel::spans(scores.len(), 0), scores.len(), |span| {
+    // Each part has to raise its floor anew, so they are long.
+    let parts = parallel::map(parallel::spans(scores.len(), (scores.len() / 256).min(1 << 15)), scores.len(), |span| {
         let (mut best, mut floor, mut block) = (Vec::new(), sampled_floor, KeyBlock::default());
         let mut masked = [0; BLOCK];
         for rows in blocks(span) {
@@ -32,9 +33,11 @@ pub fn best_rows(scores: &Numbers, count: usize) -> Vec<(i64, u32)> {
                     });
                     masked
                 });
-                vectorized!([least] for (first, group) in (rows.start as u32..).step_by(32).zip(keys.chunks(32)) {
-                    if group.iter().fold(false, |any, &key| any | (key > least)) {
-                        best.extend(group.iter().copied().zip(first..).filter(|&(key, _)| key > least));
+                vectorized!([least] if keys.iter().fold(least, |most, &key| most.max(key)) > least {
+                    for (first, group) in (rows.start as u32..).step_by(32).zip(keys.chunks(32)) {
+                        if group.iter().fold(false, |any, &key| any | (key > least)) {
+                            best.extend(group.iter().copied().zip(first..).filter(|&(key, _)| key > least));
+                        }
                     }
                 });
             } else {

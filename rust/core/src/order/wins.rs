@@ -4,11 +4,12 @@
 //! cannot place are settled on their keys, so the count is exact.
 
 use super::class::positive_share;
-use super::lines::{Lines, Unsettled};
-use super::{ClassKeys, Classes, Leaders};
+use super::leaders::with_leaders;
+use super::lines::{Lines, Positions, Unsettled};
+use super::{ClassKeys, Classes};
 use crate::column::{BLOCK, KeyBlock, NumberType, Numbers, blocks, label};
 use crate::memory::{self, Grow};
-use crate::simd::unrolled;
+use crate::simd::{aligned, prefetch, unrolled};
 use crate::{Result, parallel};
 
 const LEAST_ROWS: usize = 4096;
@@ -49,9 +50,10 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
     }
     let lines = Lines::new(&keys, if is_narrow { f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS } else { 0 })?;
     let parts = parallel::map(parallel::spans(len, 0), len, |span| {
-        let (mut block, mut others) = (KeyBlock::default(), [0; BLOCK]);
-        let (mut doubled, mut count, mut unsettled, mut positions) = (0u64, 0, Vec::new(), [0; _]);
+        let (mut block, mut others) = (KeyBlock::default(), aligned());
+        let (mut doubled, mut count, mut unsettled, mut positions) = (0u64, 0, Vec::new(), Positions::default());
         for rows in blocks(span.clone()) {
+            prefetch(keys.others.as_ptr().wrapping_add(rows.start / BLOCK + 2));
             scores.keys(rows.clone(), &mut block);
             let here = block.keep(keys.others[rows.start / BLOCK], &mut others);
             doubled += lines.doubled_above(&others[..here], &mut positions, &mut unsettled);
@@ -77,7 +79,7 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
 /// That two rows have the same score, to judge by the first rows. One tie there is taken for luck.
 fn chance_of_a_tie(scores: &Numbers) -> f64 {
     let sample = scores.slice(0..(scores.len() / 32).min(1 << 15)).present_keys();
-    let repeats = Leaders::default().find(&sample, -1).iter().zip(0..).filter(|&(&first, row)| first != row).count();
+    let repeats = with_leaders(&sample, |leaders| leaders.iter().zip(0..).filter(|&(&first, row)| first != row).count());
     2.0 * repeats.saturating_sub(1) as f64 / sample.len().pow(2).max(1) as f64
 }
 
@@ -89,7 +91,7 @@ fn settle(keys: &ClassKeys, lines: &Lines, mut unsettled: Vec<Unsettled>) -> u12
     let mut is_open = memory::zeroed::<bool>(lines.len());
     unsettled.iter().for_each(|each| is_open[(each.last >> 16) as usize] = true);
     let picked = parallel::map(keys.parts(), keys.len(), |part| {
-        let (mut picked, mut positions) = (Vec::new(), [0; BLOCK]);
+        let (mut picked, mut positions) = (Vec::new(), aligned());
         for keys in part.chunks(BLOCK) {
             lines.positions(keys, &mut positions);
             unrolled(keys, &mut positions, |key, position| {

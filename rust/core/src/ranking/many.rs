@@ -9,10 +9,11 @@ use super::rankings::{Rankings, Reader};
 use super::ranks::ControlRanks;
 use super::screen::{Screen, ScreenCriteria};
 use super::sets::RankSums;
-use super::{Cutoff, Recall};
+use super::Cutoff;
+use crate::chance::Series;
 use crate::memory::{self, Grow};
 use crate::scratch::reuse;
-use crate::simd::vectorized;
+use crate::simd::{prefetch, vectorized};
 use crate::{Result, parallel};
 
 /// What is asked of each ranking.
@@ -66,8 +67,9 @@ impl PairCriteria {
             return Ok(());
         }
         let (n_sets, synonyms) = (self.n_sets(), self.possible_synonyms(rankings));
-        // Fewer rankings go together if a thread would otherwise be left without work.
-        let run = chosen.len().div_ceil(parallel::threads()).min(rankings.run_length().unwrap_or(LANES));
+        // Fewer rankings go together if a thread would otherwise be left without work at the end.
+        let n_runs = chosen.len().div_ceil(rankings.run_length().unwrap_or(LANES));
+        let run = chosen.len().div_ceil(n_runs.next_multiple_of(parallel::threads()));
         let (part, figures) = (chosen.start * n_sets..chosen.end * n_sets, out.chunks_mut(rankings.len() * n_sets));
         let mut figures: Vec<_> = figures.map(|all| all[part.clone()].chunks_mut(run * n_sets)).collect();
         let work = chosen.len() * (rankings.n_scores() / rankings.len() + self.members.len() + 100);
@@ -106,7 +108,7 @@ impl PairCriteria {
                 ranks[lane] = if rank_count.tied == 0 { ABSENT } else { rank_count.doubled_rank() as u32 };
             }
             let recalls: Vec<_> =
-                self.cutoffs.iter().map(|cutoff| Recall::of(rank_counts, cutoff.rows(n), n)).collect();
+                self.cutoffs.iter().map(|&cutoff| controls.recall_for_subsets(cutoff)).collect();
             for (limits, recall) in limits.iter_mut().zip(&recalls) {
                 [limits[0][lane], limits[1][lane]] = recall.rank_limits(n).map(|limit| limit as u32);
             }
@@ -128,19 +130,28 @@ impl PairCriteria {
                     (members[place][lane], listed[lane]) = (ABSENT, listed[lane] - 1);
                 }
             }
-            let (found, rank_sums, middles) = vectorized!(simd => {
-                for (below, &limits) in below.as_flattened_mut().iter_mut().zip(limits.as_flattened()) {
-                    *below = count_below(simd, members, limits);
+            let (mut sums, mut series) = ([RankSums::default(); LANES], [Series::default(); LANES]);
+            vectorized!(simd => {
+                for (below, &[lower, upper]) in below.iter_mut().zip(&limits) {
+                    below[0] = count_below(simd, members, lower);
+                    below[1] = if lower == upper { below[0] } else { count_below(simd, members, upper) };
                 }
                 let found = count_below(simd, members, [ABSENT; LANES]);
-                (found, lane_sums(members), middle_sums(simd, members, found, highest))
+                let (rank_sums, middles) = (lane_sums(members), middle_sums(simd, members, found, highest));
+                for (lane, (controls, ..)) in lanes.iter().enumerate() {
+                    let all = rank_sums[lane] - (members.len() as u64 - u64::from(found[lane])) * u64::from(ABSENT);
+                    sums[lane] = RankSums { members: found[lane].into(), all, middle: middles[lane] };
+                    series[lane] = controls.series(sums[lane]);
+                }
             });
+            // The processor cannot foresee writes to so many places. Each set asks for those of two rankings.
+            for lane in [set % 8, set % 8 + 8] {
+                usual.iter().chain(&*recall_out).for_each(|out| prefetch(out.as_ptr().wrapping_add(lane * n_sets + set + 16)));
+            }
             for (lane, (controls, recalls, screen)) in lanes.iter().enumerate() {
-                let (pair, n_listed, n_found) = (lane * n_sets + set, listed[lane] as f64, u64::from(found[lane]));
-                let all = rank_sums[lane] - (members.len() as u64 - n_found) * u64::from(ABSENT);
+                let (pair, n_listed, n_found) = (lane * n_sets + set, listed[lane] as f64, sums[lane].members);
                 let summed = set_controls.iter().zip(&*members).filter(|(_, ranks)| ranks[lane] != ABSENT);
-                let sums = RankSums { members: n_found, all, middle: middles[lane] };
-                let figures = controls.figures(sums, summed.map(|(&control, _)| control as usize));
+                let figures = controls.figures(sums[lane], series[lane], summed.map(|(&control, _)| control as usize));
                 let values = [
                     count(listed[lane]),
                     count(n_found as usize),

@@ -30,14 +30,14 @@ fn below<S: Simd>(simd: S, values: &[Lanes], bounds: u32x16<S>) -> u32x16<S> {
 #[inline(always)]
 fn pairs_below<S: Simd>(simd: S, pairs: &[Lanes], bounds: u32x16<S>) -> u32x16<S> {
     let (bounds, one): (u16x32<S>, _) = ((bounds | bounds << 16).bitcast(), u16x32::splat(simd, 1));
-    let mut counts = [u16x32::splat(simd, 0); 2];
-    for group in pairs.as_chunks::<2>().0 {
+    let mut counts = [u16x32::splat(simd, 0); 4];
+    for group in pairs.as_chunks::<4>().0 {
         for (count, &pairs) in counts.iter_mut().zip(group) {
             let pairs: u16x32<S> = u32x16::simd_from(simd, pairs).bitcast();
             *count = pairs.simd_lt(bounds).select(*count + one, *count);
         }
     }
-    let both: u32x16<S> = (counts[0] + counts[1]).bitcast();
+    let both: u32x16<S> = ((counts[0] + counts[1]) + (counts[2] + counts[3])).bitcast();
     (both & 0xffff) + (both >> 16)
 }
 
@@ -56,8 +56,8 @@ pub(crate) fn middle_sums<S: Simd>(simd: S, values: &[Lanes], counts: Lanes, lim
     let (counts, zero) = (u32x16::simd_from(simd, counts), u32x16::splat(simd, 0));
     let (half, mut upper, mut lower) = (counts >> 1, zero, zero);
     // The ranks of one genome fit in 16 bits, which halves the comparisons.
-    let narrow = limit < 0xffff && (24..0xffff).contains(&values.len());
-    let mut pairs = if narrow { vec![[ABSENT; LANES]; 2 * values.len().div_ceil(4)] } else { Vec::new() };
+    let narrow = limit < 0xffff && (16..0xffff).contains(&values.len());
+    let mut pairs = if narrow { vec![[ABSENT; LANES]; 4 * values.len().div_ceil(8)] } else { Vec::new() };
     for (pair, two) in pairs.iter_mut().zip(values.chunks(2)) {
         let (low, high) =
             (u32x16::simd_from(simd, two[0]), u32x16::simd_from(simd, *two.get(1).unwrap_or(&[ABSENT; LANES])));

@@ -3,7 +3,8 @@
 use crate::column::{BLOCK, Numbers, label};
 use crate::memory::{self, Grow};
 use crate::order::splitter::sample_keys_of;
-use crate::order::{ClassKeys, Histogram, RankCount, ThresholdSearch, count_intervals};
+use crate::order::{ClassKeys, Histogram, RankCount, ThresholdSearch, count_intervals_around};
+use crate::simd::aligned;
 use crate::{Result, parallel};
 
 /// The size of the top of a list: `numerator` rows, or that share of the ranked rows if there is a denominator.
@@ -72,7 +73,8 @@ impl Recall {
     }
 
     pub fn expected(self) -> f64 {
-        self.inside as f64 + self.straddling as f64 * self.places as f64 / self.tied.max(1) as f64
+        let by_luck = || self.straddling as f64 * self.places as f64 / self.tied as f64;
+        if self.tied == 0 { self.inside as f64 } else { self.inside as f64 + by_luck() }
     }
 
     pub fn worst(self) -> u64 {
@@ -98,7 +100,7 @@ pub fn recall_at_k(labels: &Numbers, scores: &Numbers, cutoffs: &[Cutoff]) -> Re
 
 /// The rising ends of ranges of keys within which, to judge by a sample, the cutoffs lie.
 fn surroundings(scores: &Numbers, n_marked: usize, cutoffs: &[Cutoff]) -> Vec<i64> {
-    let (mut sample, drawn) = sample_keys_of(scores, (scores.len() / 256).min(1 << 15).min(2048 + n_marked / 16));
+    let (mut sample, drawn) = sample_keys_of(scores, (scores.len() / 256).min(1 << 15).min(2048 + n_marked / 8));
     sample.sort_unstable_by(|a, b| b.cmp(a));
     let rows_each = scores.len() as f64 / drawn.max(1) as f64;
     let range = |cutoff: &Cutoff| {
@@ -128,24 +130,31 @@ fn hits(marked: &ClassKeys, scores: &Numbers, ends: &[i64], cutoffs: &[Cutoff]) 
         .map(|interval| interval % 2 == 0 && interval > 0 && is_near(bounds[interval / 2 - 1]))
         .collect();
     let parts = parallel::map(marked.parts(), marked.len(), |part| {
-        let (mut far, mut keys, mut intervals) = (Histogram::new(near.len()), Vec::new(), [0; BLOCK]);
+        let (mut far, mut keys, mut intervals, mut kept) = (Histogram::new(near.len()), Vec::new(), aligned(), aligned());
         for block in part.chunks(BLOCK) {
             search.intervals(block, &mut intervals);
             far.add(&intervals[..block.len()]);
-            keys.add_all(
-                block.iter().zip(&intervals).filter(|(_, interval)| near[**interval as usize]).map(|(&key, _)| key),
-            );
+            let mut n_near = 0;
+            for (&key, &interval) in block.iter().zip(&*intervals) {
+                kept[n_near] = key;
+                n_near += usize::from(near[interval as usize]);
+            }
+            keys.add_all(kept[..n_near].iter().copied());
         }
         (far.totals(), keys)
     });
     let mut keys = memory::collected(parts.iter().flat_map(|part| &part.1).chain(&bounds).copied());
     keys.sort_unstable();
     let thresholds = memory::collected(keys.chunk_by(|a, b| a == b).map(|same| same[0]));
-    let counts = count_intervals(scores, &thresholds);
-    let n_ranked: u64 = counts[..counts.len() - 1].iter().sum();
-    let mut recalls = memory::collected(cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(n_ranked))));
     let marked_in =
         |interval: usize| if near[interval] { 0 } else { parts.iter().map(|part| u64::from(part.0[interval])).sum() };
+    // A gap between ranges that holds many of the marked rows above the lowest is likely to hold many of all rows.
+    let n_above = keys.len() as u64 + (1..near.len()).map(marked_in).sum::<u64>();
+    let wide = (1..bounds.len()).filter(|&bound| 8 * marked_in(2 * bound) > n_above);
+    let wide: Vec<usize> = wide.map(|bound| thresholds.partition_point(|&key| key < bounds[bound])).collect();
+    let counts = count_intervals_around(scores, &thresholds, &wide);
+    let n_ranked: u64 = counts[..counts.len() - 1].iter().sum();
+    let mut recalls = memory::collected(cutoffs.iter().map(|cutoff| Recall::new(cutoff.rows(n_ranked))));
     let (mut better, mut passed, mut in_doubt) = (n_ranked, 0, false);
     let mut add = |marked: u64, rows: u64, all_tie: bool| {
         better -= rows;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ranks::{ControlRanks, Null, Ranking};
 use super::recall::{Cutoff, Recall};
-use crate::chance::Tails;
+use crate::chance::{Series, Tails};
 use crate::column::Numbers;
 use crate::ids::NO_ID;
 use crate::order::{RankCount, Step, Walk};
@@ -20,7 +20,7 @@ pub fn auc_of_rank_sum(doubled_rank_sum: u64, members: u64, n_ranked: u64) -> f6
 }
 
 /// The doubled ranks of a set's genes, in brief.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct RankSums {
     pub(super) members: u64,
     pub(super) all: u64,
@@ -47,16 +47,27 @@ pub struct SetSummary {
 }
 
 impl ControlRanks {
+    #[inline(always)]
+    pub(super) fn series(&self, sums: RankSums) -> Series {
+        if let Null::Plain { null, .. } = &self.null { null.series(sums.members, sums.all) } else { Series::default() }
+    }
+
+    /// The recall of all controls, or one that tells as much about any [subset](Recall::of_subset) of them.
+    pub(super) fn recall_for_subsets(&self, cutoff: Cutoff) -> Recall {
+        let may_straddle = !matches!(self.null, Null::Plain { any_tied: false, .. });
+        Recall::of(if may_straddle { &self.rank_counts } else { &[] }, cutoff.rows(self.n_ranked), self.n_ranked)
+    }
+
     /// `found` gives the controls that were summed. It is seldom gone through.
     #[inline]
-    pub(super) fn figures(&self, sums: RankSums, found: impl Iterator<Item = usize>) -> SetFigures {
-        let tails = match &self.null {
+    pub(super) fn figures(&self, sums: RankSums, series: Series, found: impl Iterator<Item = usize>) -> SetFigures {
+        let tails = series.tails().unwrap_or_else(|| match &self.null {
             Null::Plain { null, any_tied: false } => null.tails(sums.members, sums.all, std::iter::empty()),
             Null::Plain { null, .. } => {
                 null.tails(sums.members, sums.all, found.map(|control| self.rank_counts[control].tied))
             }
             Null::ByRows(null) => null.tails(&memory::collected(found.map(|control| self.genes[control]))),
-        };
+        });
         let median = sums.middle as f64 / (4 * (self.n_ranked.max(2) - 1)) as f64;
         let median_percentile = if sums.members == 0 { f64::NAN } else { median };
         SetFigures { median_percentile, auc: auc_of_rank_sum(sums.all, sums.members, self.n_ranked), tails }
@@ -94,7 +105,7 @@ impl ControlRanks {
         let sums = RankSums { members: members as u64, all: (0..members).map(rank).sum(), middle };
         let recall_at = |cutoff: &Cutoff| Recall::of(&rank_counts, cutoff.rows(self.n_ranked), self.n_ranked);
         SetSummary {
-            figures: self.figures(sums, found.iter().map(|&control| control as usize)),
+            figures: self.figures(sums, self.series(sums), found.iter().map(|&control| control as usize)),
             auc_variance: Discrimination::of::<true>(Walk::whole(&steps_of_set(&rank_counts, self.n_ranked)))
                 .variance(),
             recalls: cutoffs.iter().map(recall_at).collect(),

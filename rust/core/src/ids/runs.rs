@@ -1,7 +1,7 @@
-//! Numbering the names of groups whose rows are neighbours, as they are in most long tables.
+//! Numbering texts whose repeats are neighbours, as they are in most long tables.
 
+use super::factorize::row_by_row;
 use crate::column::{BLOCK, Texts, Token, WordBlock};
-use crate::ids::factorize;
 use crate::memory::{Grow, collected, zeroed};
 use crate::simd::{for_each_flagged, vectorized};
 use crate::{Result, parallel};
@@ -10,8 +10,8 @@ use crate::{Result, parallel};
 const SHORTEST_RUNS: usize = 8;
 const SPAN: usize = 256 * BLOCK;
 
-/// As [`factorize`], but looks up only the first row of each run of equal texts. `None` if the runs are short.
-pub fn factorize_runs(texts: &Texts, codes: &mut [u32]) -> Result<Option<Vec<u32>>> {
+/// As [`row_by_row`], but looks up only the first row of each run of equal texts. `None` if the runs are short.
+pub(super) fn by_runs(texts: &Texts, codes: &mut [u32]) -> Result<Option<Vec<u32>>> {
     let spans = || parallel::cut(0..texts.len(), SPAN);
     let Some(starts) =
         parallel::map(spans(), texts.len(), |rows| run_starts(texts, rows)).into_iter().collect::<Option<Vec<_>>>()
@@ -20,7 +20,7 @@ pub fn factorize_runs(texts: &Texts, codes: &mut [u32]) -> Result<Option<Vec<u32
     };
     let all_starts = collected(starts.iter().flatten().copied());
     let mut of_runs = zeroed(all_starts.len());
-    let first_runs = factorize(&texts.take(&all_starts), &mut of_runs)?;
+    let first_runs = row_by_row(&texts.take(&all_starts), &mut of_runs)?;
     let mut rest = &of_runs[..];
     let of_spans = starts.iter().filter_map(|starts| Some((starts, rest.split_off(..starts.len())?)));
     parallel::map(
