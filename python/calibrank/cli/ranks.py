@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from calibrank.base.errors import InputError
 from calibrank.cli.common import reads_file
 
 if TYPE_CHECKING:
-    from calibrank.sources.source import Role, Source
+    from calibrank.sources.source import Source
 
 
 @click.command(short_help="Add ranks to a table, as pandas' rank does.")
@@ -41,36 +40,18 @@ def ranks(
       calibrank ranks candidates.tsv --score score --by patient --descending -o ranked.tsv
       calibrank ranks expression.parquet --axis 1 --pct -o ranked.parquet
     """
-    import pyarrow as pa
-
+    from calibrank.analyses.ranked_table import with_ranks
     from calibrank.base.output import check_destination, replacing
     from calibrank.cli.delivery import print_output
-    from calibrank.data.choice import names_of_kind
-    from calibrank.metrics.rank import rank
     from calibrank.report.tables import check_format, write_batches
-    from calibrank.sources.build import decoded
 
-    keeps_types = check_format(output) == ".parquet"
+    typed = check_format(output) == ".parquet"
     if output != "-":
         check_destination(output, table.inputs)
-    groups = [table.find(name) for name in by]
-    scores = list(dict.fromkeys(map(table.find, score))) or names_of_kind(table, "number", groups)
-    if not scores or not set(scores).isdisjoint(groups):
-        raise InputError("Name a column of numbers with --score, other than those of --by.")
-    if taken := [name for name in scores if f"{name}_rank" in table.names]:
-        raise InputError(f"There is already a column '{taken[0]}_rank'. Rename or drop it first.")
-    # The other columns are passed on as they are written, unless the output has types.
-    roles: dict[str, Role] = {
-        name: "number" if name in scores else "any" if keeps_types and table.kind(name) != "text" else "text"
-        for name in table.names
-    }
-    whole = decoded(pa.table(table.collect(roles)))
-    ranked = rank(whole.select([*groups, *scores]), by=groups or None, axis=int(axis), ascending=not descending, **rest)
-    names = [*whole.column_names, *(f"{name}_rank" for name in scores)]
-    result = pa.table([*whole.columns, *ranked.columns], names)
+    result = with_ranks(table, score, by, typed=typed, axis=int(axis), ascending=not descending, **rest)
     if output == "-":
-        write_batches([result], output, sink := io.BytesIO())
+        write_batches([result], output, sink := io.BytesIO(), quote_all=False)
         print_output(sink.getvalue(), "utf-8")
     else:
         with replacing(output, table.inputs) as draft:
-            write_batches([result], output, os.fspath(draft))
+            write_batches([result], output, os.fspath(draft), quote_all=False)
