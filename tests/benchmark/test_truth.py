@@ -321,3 +321,59 @@ def test_a_causal_variant_for_each_patient_in_any_spelling():
     words = table.assign(true=np.where(TABLE.true, "Likely pathogenic", "Benign"))
     unsure = words.assign(true="Uncertain_significance", pos=position + 50)
     assert figures(cr.benchmark_scores(pd.concat([words, unsure]), label="true", **OPTIONS)) == figures(EXPECTED)
+
+
+IS_LATE = TABLE.index >= 120
+ENSEMBL = "ENSG" + TABLE.gene.str[1:].str.zfill(11)
+
+
+@pytest.mark.parametrize(
+    ("listed", "scored"),
+    [
+        (TABLE.gene, TABLE.gene.mask(IS_LATE, TABLE.gene.str.lower())),
+        (TABLE.gene.mask(IS_LATE, TABLE.gene.str.lower()), TABLE.gene.where(IS_LATE, TABLE.gene.str.lower())),
+        (ENSEMBL, ENSEMBL + np.where(IS_LATE, ".2", ".1")),
+    ],
+    ids=["case", "crossed", "versions"],
+)
+def test_each_group_may_spell_its_ids_in_its_own_way(listed, scored):
+    scores, labels = TABLE.drop(columns="true").assign(gene=scored), TABLE[["case", "true"]].assign(gene=listed)
+    for truth in ({"truth": labels[labels.true].drop(columns="true")}, {"truth": labels, "label": "true"}):
+        assert figures(cr.benchmark_scores(scores, id="gene", **truth, **OPTIONS)) == figures(EXPECTED)
+    as_set = cr.benchmark_scores(scores, id="gene", truth=list(listed[:3]), **OPTIONS)
+    assert as_set.counts["true_rows"] == 3 * 12
+
+
+def test_a_truth_by_group_counts_each_item_only_in_its_own_group(tmp_path):
+    by_case = TRUTH.set_index("case").gene
+    lists = {case: [gene] for case, gene in by_case.items()}
+    cr.GeneSet(lists).write_gmt(tmp_path / "solved.gmt")
+    for truth in (by_case, by_case.to_dict(), lists, tmp_path / "solved.gmt"):
+        assert figures(cr.benchmark_scores(TABLE, truth=truth, id="gene", **OPTIONS)) == figures(EXPECTED)
+
+
+def test_a_cell_of_the_truth_may_list_several_items():
+    truth = pd.DataFrame({"case": ["P0", "P1", "P2"], "gene": ["G1;G2", "G3, G4", "G5"]})
+    result = cr.benchmark_scores(TABLE[:60], truth=truth, id="gene", **OPTIONS)
+    assert (result.groups.n_positive[:3].tolist(), result.counts["true_rows"]) == ([2, 2, 1], 5)
+
+
+def test_unsolved_cases_in_a_file_are_not_misses(tmp_path):
+    TRUTH.assign(gene=TRUTH.gene.mask(TRUTH.index > 120)).to_csv(tmp_path / "truth.csv", index=False, na_rep="NA")
+    with pytest.raises(cr.InputError, match="id is missing in row 6"):
+        cr.benchmark_scores(TABLE, truth=tmp_path / "truth.csv", id="gene", **OPTIONS)
+
+
+def test_tools_that_spell_ids_differently_are_lined_up():
+    first, second = (TABLE[["case", "gene"]].assign(score=TABLE[name]) for name in "ab")
+    tools = [first, second.assign(gene=second.gene.str.lower())]
+    result = cr.benchmark_scores(tools, truth=TRUTH, id="gene", by="case", scores="score")
+    assert result.summary.value.tolist() == [row["value"] for row in EXPECTED["summary"]]
+
+
+def test_tools_that_share_only_a_few_candidates_are_not_parts_of_one_table():
+    first = TABLE[["case", "gene"]].assign(score=TABLE.a)
+    second = first.assign(gene=first.gene.where(TABLE.true, first.gene + "X"), score=TABLE.b)
+    result = cr.benchmark_scores([first, second], truth=TRUTH, id="gene", by="case", scores="score")
+    found = result.summary.query("metric == 'reciprocal_rank'").value.tolist()
+    assert found == [row["value"] for row in EXPECTED["summary"] if row["metric"] == "reciprocal_rank"]

@@ -171,3 +171,24 @@ def test_built_in_sets():
         "housekeeping": 13,
     }
     assert "refuted" in cr.builtin_set("omim_usher").citations["omim_usher"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['c("IFT88", "BBS1", "MKS1")\n', '[1] "IFT88" "BBS1"\n[3] "MKS1"\n', "IFT88\u200b\n\ufeffBBS1\nMKS1\n"],
+    ids=["dput", "print", "invisible"],
+)
+def test_a_list_that_was_pasted_is_its_genes(tmp_path, text):
+    (tmp_path / "genes.txt").write_text(text, "utf-8")
+    assert list(cr.read_gene_set(tmp_path / "genes.txt")) == ["IFT88", "BBS1", "MKS1"]
+
+
+def test_json_records_are_not_taken_for_ids(tmp_path):
+    (tmp_path / "genes.json").write_text('[{"gene": "IFT88"}, {"gene": "BBS1"}]')
+    with pytest.raises(cr.InputError, match="not a list of ids"):
+        cr.read_gene_set(tmp_path / "genes.json")
+
+
+def test_aliases_may_be_separated_by_any_space():
+    table = cr.AliasTable({"Approved symbol": ["NEW"], "Previous symbols": ["OLD,\u00a0OLDER"]})
+    assert ["OLD", "OLDER"] in table.other_names(["NEW"])[0]

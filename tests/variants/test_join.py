@@ -231,3 +231,63 @@ def test_a_list_of_variants_as_controls_and_genes_beside_variants():
     assert report["positive"]["n_found"] == 20
     report = cr.validate_ranking(TABLE[[*KEY, "gene", "score"]], positive=["GENE1", "GENE2"], score="score").to_dict()
     assert report["positive"]["n_found"] == 2
+
+
+LABELLED = USED[KEY].assign(words=np.where(USED.label == 1, "Likely pathogenic", "Likely benign"))
+AUC = roc_auc_score(USED.label, USED.score.round(3))
+
+
+def auc_of(table, **options):
+    result = cr.benchmark_scores(table, scores="score", n_resamples=0, **options)
+    return result.estimates()["roc_auc"]["score"].value
+
+
+@pytest.mark.parametrize(
+    "written",
+    [lambda n: f"1e-{20_000 - n}", lambda n: f"{n + 0.5:,}", lambda n: f"{n},5", lambda n: f"\u2212{20_000 - n}"],
+    ids=["beyond a float", "thousands", "decimal commas", "minus sign"],
+)
+def test_scores_of_variants_are_written_as_any_numbers_are(tmp_path, written):
+    table = LABELLED.assign(score=[written(round(1000 * score) + 10_000) for score in USED.score.round(3)])
+    table.to_csv(path := tmp_path / "scores.tsv", sep="\t", index=False)
+    assert auc_of(path, truth=LABELLED, label="words") == pytest.approx(AUC)
+    assert auc_of(path, label="words") == pytest.approx(AUC)
+    ranking = cr.validate_ranking(path, score="score", positive=USED.loc[USED.label == 1, KEY])
+    assert ranking.positive.auc == pytest.approx(AUC)
+
+
+def test_a_cell_of_several_scores_may_come_late_and_in_only_one_file(tmp_path):
+    table = LABELLED.assign(score=USED.score.round(3).astype(str))
+    table.iloc[-1, -1] += ";.;-9"
+    paths = [tmp_path / "first.tsv", tmp_path / "second.tsv"]
+    for path, part in zip(paths, (table[:20], table[20:]), strict=True):
+        part.to_csv(path, sep="\t", index=False)
+    assert auc_of(paths, truth=LABELLED, label="words") == pytest.approx(AUC)
+    assert auc_of(paths, label="words") == pytest.approx(AUC)
+
+
+def test_a_variant_with_several_rows_counts_once_beside_its_own_label():
+    table = LABELLED.assign(score=USED.score.round(3))
+    table = pd.concat([table, table.assign(score=-9.0, chrom="chr" + table.chrom.astype(str))])
+    assert auc_of(table, label="words") == pytest.approx(AUC)
+    evidence = cr.evidence_thresholds(table, label="words", score="score", n_resamples=20)
+    assert evidence.n_pathogenic + evidence.n_benign == len(USED)
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "-", "  "])
+def test_clinical_words_may_be_spaced_in_any_way(space):
+    table = LABELLED.assign(score=USED.score.round(3), words=LABELLED.words.str.replace(" ", space))
+    assert auc_of(table, label="words") == pytest.approx(AUC)
+
+
+def test_benign_variants_never_count_as_true_for_want_of_a_label():
+    with pytest.raises(InputError, match="'words' calls some rows pathogenic and others benign"):
+        auc_of(SCORES, truth=LABELLED)
+    with pytest.raises(InputError, match="'words' calls some rows pathogenic and others benign"):
+        cr.validate_ranking(SCORES, score="score", positive=LABELLED)
+
+
+def test_a_truth_of_headings_alone_is_called_so(tmp_path):
+    (tmp_path / "truth.csv").write_text("chrom,pos,ref,alt\n")
+    with pytest.raises(InputError, match="has a header but no rows"):
+        auc_of(SCORES, truth=tmp_path / "truth.csv")

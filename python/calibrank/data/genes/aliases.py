@@ -112,4 +112,4 @@ def _read_names(source: Source) -> list[list[list[str]]]:
 def _split(cell: str) -> list[str]:
     if "," not in cell and "|" not in cell:
         return [cell]
-    return [name for part in re.split(r"\||, ", cell) if (name := part.strip())]
+    return [name for part in re.split(r"\||,\s", cell) if (name := part.strip())]

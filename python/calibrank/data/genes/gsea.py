@@ -40,7 +40,7 @@ def read_collection(content: FileContent) -> GeneSet | None:
     start = first_lines(content)[0]
     if ".grp" in content.suffixes:
         return read_list(content, all_rows(content, _TABS), "\t", "line")
-    if re.match(rb'\s*(?:\{\s*"|\[\s*["\d])', start or content.start) and (entries := _json_entries(content)):
+    if re.match(rb'\s*(?:\{\s*"|\[\s*["\d{])', start or content.start) and (entries := _json_entries(content)):
         return _collection(content, entries)
     if start.startswith(b"STANDARD_NAME\t") and (entries := _msigdb_entries(content)):
         return _collection(content, entries)

@@ -12,6 +12,7 @@ from calibrank import _core
 from calibrank.base.errors import InputError
 from calibrank.data.genes.doubt import Doubt
 from calibrank.data.genes.sets import GeneSet
+from calibrank.data.variants.keys import usual_builds
 from calibrank.sources.files.cells import is_id_heading, is_number, is_unlike, shape_of, usual_shape
 from calibrank.sources.files.delimited import DelimitedTable, describe_rows
 from calibrank.sources.files.lines import all_rows
@@ -26,6 +27,10 @@ _IDS_COMPARED = 100
 _IS_PLAIN = re.compile(r"(?!\d+\.0+$)[\w.:@()-]+(?: \(\d+\))?").fullmatch
 _BETWEEN_IDS = re.compile(r"\s*(?:///|[,;|/])\s*|\s+(?![\s(])")
 _QUOTES = "\"'\u2018\u2019\u201c\u201d"
+# Web pages hold spaces without width, and files that were joined their byte-order marks.
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+# The place that R prints before a line of ids, and its c("A", "B").
+_R_PRINTING = re.compile(r'^\[\d+\](?:\s+|$)|^c\((?=")|(?<=")\)$')
 _WEIGHT = re.compile(r"([^,]*[^\d,][^,]*),-?\d*\.?\d+(?:[eE][-+]?\d+)?|(\d+),-?\d*\.\d+")
 
 
@@ -40,11 +45,12 @@ def ids_in(cell: str) -> list[str]:
     """The ids in a cell, without quotes, a comment or Enrichr's weight. `A///B` is two, but `PIP1;2` is one."""
     if _IS_PLAIN(cell):
         return [cell]
-    cell = cell.partition(" #")[0].strip()
+    cell = _INVISIBLE.sub("", cell).partition(" #")[0].strip()
     if weighted := _WEIGHT.fullmatch(cell):
         cell = weighted[1] or weighted[2]
     if cell in _core.NO_ID_MARKS:
         return [cell]
+    cell = _R_PRINTING.sub("", cell)
     inner = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "{}") else cell.removeprefix("=")
     parts = [_unquoted(part) for part in _BETWEEN_IDS.split(inner) if part]
     kinds = {shape if shape in ("number", "lower") else "" for shape in map(shape_of, parts)}
@@ -110,13 +116,17 @@ def read_list(content: FileContent, rows: list[TextRow], separator: str, unit: s
         if cells[0].startswith("[") and cells[-1].endswith("]"):
             # As Python prints a list.
             cells = [cell.strip("[]") for cell in cells]
+        elif cells[0].startswith('c("') and cells[1:]:
+            cells[-1] = cells[-1].removesuffix(")")
         n_headings = int(len(cells) > 1 and is_id_heading(cells[0], strictly=True))
     else:
         cells = [_first_cell(row, "," if separator == "\t" else separator) for row in lines]
         n_headings = _count_headings(lines, cells, rows)
     headings = set(cells[:n_headings])
     is_named = any(is_id_heading(cell, strictly=True) and len(cell) > 1 for cell in cells[:_IDS_COMPARED])
-    if lines[0] is lines[-1] and is_named and usual_shape(cells[n_headings:]) in (None, "lower", "name", "phrase"):
+    if lines[0] is lines[-1] and (
+        usual_builds(cells) or (is_named and usual_shape(cells[n_headings:]) in (None, "lower", "name", "phrase"))
+    ):
         raise InputError(f"{content.name} has a header but no rows.")
     genes = set_of_cells({content.stem: [cell for cell in cells if cell not in headings]}, content.stem, content.name)
     for row, cell in zip(lines[:n_headings], cells, strict=False):

@@ -23,6 +23,7 @@ from calibrank.data.truth.shared import match_labels
 from calibrank.data.variants import clinvar
 from calibrank.data.variants.cells import score_roles
 from calibrank.data.variants.join import match_variants
+from calibrank.data.variants.keys import usual_builds, variant_keys
 from calibrank.sources.whole_groups import reduce_groups
 
 if TYPE_CHECKING:
@@ -143,9 +144,12 @@ def join_truth(
         # A table that carries ClinVar's own columns is its own truth, with its stars and its genes.
         if clinvar.review_column(table) and (matched := match_variants(table, table, directions, options, others)):
             return _of_matched(matched, directions, table)
-        ids = tables.own_ids(table, given) if given else None
+        builds = usual_builds(table.names)
+        ids = tables.own_ids(table, given) if given else IdColumns(builds[0], variant_keys) if builds else None
         return _joined(table, Labeller(directions, label, options.event, ids=ids), others)
 
+    if by and (found := table.lookup(by)) and (sets := tables.sets_of_groups(table, found, options.truth)):
+        return _to_genes(table, directions, replace(options, truth=sets), others, by_group=True)
     truth = tables.open_truth_table(options.truth, options, by)
     if truth is None:
         if by is not None and (columns := tables.as_table(options.truth)):
@@ -161,9 +165,11 @@ def join_truth(
         tables.refuse_unjoined_groups(table, table.find(by), truth, [*theirs.names, options.label or ""])
     if options.label is not None:
         return _of_matched(match_labels(table, truth, (ours, theirs), directions, options, others), directions, truth)
+    taken = [*theirs.names, their_by or ""]
+    tables.refuse_benign_items(truth, taken, "Name it with label= (--label)")
     listed = tables.listed_items(truth, theirs, their_by, options.aliases)
     join = _joined(table, Labeller(directions, listed=listed, ids=ours), others)
-    notes = tables.unused_labels(truth, [*theirs.names, their_by or ""])
+    notes = tables.unused_labels(truth, taken)
     return replace(join, inputs=(*truth.inputs, *listed.controls.inputs), notes=notes)
 
 
@@ -178,7 +184,12 @@ def _joined(table: Source, labeller: Labeller, others: Mapping[str, str]) -> Joi
 
 
 def _to_genes(
-    table: Source, directions: Mapping[str, Direction], options: TruthOptions, others: Mapping[str, str]
+    table: Source,
+    directions: Mapping[str, Direction],
+    options: TruthOptions,
+    others: Mapping[str, str],
+    *,
+    by_group: bool = False,
 ) -> Join:
     given = as_names(options.id, "id")
     if options.label is not None:
@@ -187,9 +198,10 @@ def _to_genes(
         raise InputError("The truth is a gene set, or lacks the columns of id= (--id). Name one column of genes.")
     genes, taken = as_gene_set(options.truth, "truth"), [*directions, *others.values()]
     opened = open_ranking(table, [genes], gene=given[0] if given else None, aliases=options.aliases, taken=taken)
-    listed = Items.of_genes(opened.sets[0], opened.aliases)
+    by_group = by_group or ("by" in others and tables.names_groups(table, table.find(others["by"]), genes))
+    listed = Items.of_genes(opened.sets[0], opened.aliases, by_group=by_group)
     join = _joined(opened.source, Labeller(directions, listed=listed, ids=IdColumns([opened.gene])), others)
-    return replace(join, inputs=listed.controls.inputs, genes=opened.sets[0])
+    return replace(join, inputs=listed.controls.inputs, genes=None if by_group else opened.sets[0])
 
 
 def _of_matched(matched: Matched, directions: Mapping[str, Direction], truth: Source) -> Join:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from calibrank._core import loose_forms
 from calibrank.base.errors import InputError
 from calibrank.data.truth.items import IdColumns
 from calibrank.data.variants.keys import usual_builds
@@ -86,7 +87,7 @@ def _open_path(
 def _share_items(tables: Sequence[Source], scores: Sequence[str], ids: Sequence[str], by: str | None) -> bool:
     """Parts of one table have different items. Without ids, every column other than the scores names an item."""
     names = (
-        [*ids, *filter(None, [by])]
+        [*filter(None, [by]), *ids]
         if ids
         else [name for name in tables[0].names if name not in map(tables[0].find, scores)]
     )
@@ -98,6 +99,11 @@ def _share_items(tables: Sequence[Source], scores: Sequence[str], ids: Sequence[
         columns = IdColumns([table.find(name) for name in names])
         roles: dict[str, Role] = dict.fromkeys(columns.names, "text")
         items.append(columns.read(table.head(roles, _ROWS_COMPARED)))
-    first, second = (set(ids.distinct()) for ids in items)
+    # An id of several columns ends with the last, and only an ending can be a version.
+    first, second = (set(loose_forms(each.encode()[1])) for each in items)
+    n_shared, n_fewer = len(first & second), min(len(first), len(second))
+    if ids:
+        # Tools that each list their best few have little in common, and a cut between parts may go through one item.
+        return n_shared > min(1 + n_fewer / 100, n_fewer / 2)
     # A few values that each stand for many rows, such as labels, name no items.
-    return 2 * len(first & second) > min(len(first), len(second)) and (bool(ids) or 10 * len(first) > len(items[0]))
+    return 2 * n_shared > n_fewer and 10 * len(first) > len(items[0])

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from calibrank._core import NO_ID, NO_ID_MARKS
 from calibrank.base.arguments import as_names
 from calibrank.base.errors import InputError
 from calibrank.data.choice import names_of_kind
@@ -19,7 +21,7 @@ from calibrank.data.truth.items import IdColumns, Items, read_groups, refuse_unn
 from calibrank.data.truth.labelled import take_labels
 from calibrank.data.variants import clinvar
 from calibrank.data.variants.keys import variant_builds, variant_columns, variant_keys
-from calibrank.sources.columns import is_column, is_table, texts_in
+from calibrank.sources.columns import as_texts, is_column, is_table, library_of, texts_in
 from calibrank.sources.open import open_source
 from calibrank.sources.source import Source, show_names
 
@@ -100,14 +102,55 @@ def _first_values(truth: Source, taken: Collection[str]) -> Iterator[tuple[str, 
         yield from ((name, texts_in(columns, name)) for name in names)
 
 
+def _first_groups(table: Source, by: str) -> set[str]:
+    return set(texts_in(table.head({by: "text"}, _ROWS_SAMPLED), by).distinct())
+
+
+def _are_groups(names: Texts, groups: set[str]) -> bool:
+    return 2 * len(groups.intersection(names.distinct())) > min(len(groups), len(names))
+
+
+def sets_of_groups(table: Source, by: str, truth: Any) -> GeneSet | None:
+    """A mapping or a Series from the groups of `table` to their true items, as a set for each."""
+    is_series = library_of(truth) == "pandas" and is_column(truth) and hasattr(truth, "items")
+    if not (isinstance(truth, Mapping) or is_series):
+        return None
+    keys = as_texts(list(truth.keys()), "the truth's keys")
+    # The positions that pandas numbers a Series by name no groups, unless it says so.
+    is_numbered = is_series and truth.index.name is None and truth.index.dtype.kind in "iu"
+    if is_numbered or not _are_groups(keys, _first_groups(table, by)):
+        return None
+    items = defaultdict[str, list[Any]](list)
+    for key, (_, value) in zip(keys.to_list(), truth.items(), strict=True):
+        if is_table(value) or (isinstance(value, str | os.PathLike) and os.path.isfile(value)):  # noqa: PTH113
+            return None
+        items[key or ""] += value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return GeneSet(items, "truth")
+
+
+def names_groups(table: Source, by: str, genes: GeneSet) -> bool:
+    """Whether the sources of a gene set are named after the groups, as in a GMT file with a line for each patient."""
+    return len(genes.sources) > 1 and _are_groups(as_texts(list(genes.sources), "the sets"), _first_groups(table, by))
+
+
 def refuse_unjoined_groups(table: Source, by: str, truth: Source, taken: Collection[str]) -> None:
     """Raise if the truth names the groups under another heading: each one's item would count as true in all."""
-    names = set(texts_in(table.head({by: "text"}, _ROWS_SAMPLED), by).distinct())
+    groups = _first_groups(table, by)
     for name, values in _first_values(truth, taken) if len(truth.names) > 1 else ():
-        if 2 * len(names.intersection(values.distinct())) > min(len(names), len(values)):
+        if _are_groups(values, groups):
             raise InputError(
                 f"The truth has no column {by!r}, but its column {name!r} names the same groups. Name that with by= "
                 "(--by), after giving the same heading to the column of the scores, if they have one."
+            )
+
+
+def refuse_benign_items(truth: Source, taken: Collection[str], remedy: str) -> None:
+    """Raise if a table whose every row would count calls some of them pathogenic and others benign."""
+    for name, values in _first_values(truth, taken):
+        if clinvar.has_both_classes(values.distinct()):
+            raise InputError(
+                f"Column {name!r} calls some rows pathogenic and others benign, but all would count alike. {remedy}, "
+                "or remove it if they should."
             )
 
 
@@ -116,28 +159,38 @@ def unused_labels(truth: Source, taken: Collection[str]) -> tuple[str, ...]:
     return tuple(
         f"Every row of the truth counts as true. If its column {name!r} holds labels, name it with label= (--label)."
         for name, values in _first_values(truth, taken)
-        if {value.lower() for value in values.distinct()} in ({"0", "1"}, {"true", "false"})
+        if {value.lower() for value in values.distinct()} in ({"0", "1"}, {"true", "false"}, {"yes", "no"})
     )
 
 
 def listed_items(truth: Source, ids: IdColumns, by: str | None, aliases: Any) -> Items:
     """Every row of `truth` as a true item."""
     columns = truth.collect(dict.fromkeys([*ids.names, *filter(None, [by])], "text"))
-    return items_of(columns, ids, by, None, aliases)[0]
+    names, groups = _named_rows(columns, ids, by, None)
+    return Items.of_cells(names, groups, aliases) if len(ids.names) == 1 else Items.of_rows(names, groups, aliases)[0]
 
 
 def items_of(
     columns: Mapping[str, Any], ids: IdColumns, by: str | None, rows: NDArray[np.uint32] | None, aliases: Any
 ) -> tuple[Items, NDArray[np.intp], NDArray[np.intp]]:
+    return Items.of_rows(*_named_rows(columns, ids, by, rows), aliases)
+
+
+def _named_rows(
+    columns: Mapping[str, Any], ids: IdColumns, by: str | None, rows: NDArray[np.uint32] | None
+) -> tuple[Labels, Labels | None]:
     names, groups = Labels(*ids.read(columns).factorize()), read_groups(columns, by)
     if rows is not None:
         names, groups = take_labels(names, rows), groups and take_labels(groups, rows)
     if not len(names.codes):
         raise InputError("The truth has no rows to go by. Give at least one true item.")
-    refuse_unnamed(names.codes, "The truth's id", rows)
+    # A mark such as NA may be a gene, but not twice.
+    sizes = np.bincount(names.codes[names.codes != NO_ID])
+    marks = [code for code in np.flatnonzero(sizes > 1).tolist() if names.names[code] in NO_ID_MARKS]
+    refuse_unnamed(np.where(np.isin(names.codes, marks), np.uint32(NO_ID), names.codes), "The truth's id", rows)
     if groups is not None:
         refuse_unnamed(groups.codes, f"The truth's column {by!r}", rows)
-    return Items.of_rows(names, groups, aliases)
+    return names, groups
 
 
 def no_match(table: Source, ids: IdColumns, by: str | None, items: Items) -> NoMatchError:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calibrank._core import NO_ID, Numbers, Texts
+from calibrank._core import NO_ID, Numbers, Texts, loose_forms
 from calibrank.base.errors import InputError
 from calibrank.data.sample import Labels
 from calibrank.data.truth.items import spelt_out
@@ -34,7 +34,7 @@ def line_up(joins: Mapping[str, Join], titles: Mapping[str, Mapping[str, str]]) 
     groups = _concatenated([part.groups or Labels(np.zeros(len(part.is_true), np.uint32), ("",)) for part in parts])
     ids = _concatenated([Labels(part.ids.codes, part.ids.distinct.distinct()) for part in parts if part.ids])
     # A row without an id is like no other.
-    keys = np.where(ids.codes == NO_ID, ~np.arange(len(ids.codes)), groups.codes.astype(np.int64) << 32 | ids.codes)
+    keys = np.where(ids.codes == NO_ID, ~np.arange(len(ids.codes)), _item_keys(ids, groups, spans))
     _, rows, item_of_row = np.unique(keys, return_index=True, return_inverse=True)
 
     def agreed(values: NDArray[Any], what: str) -> NDArray[Any]:
@@ -79,6 +79,18 @@ def line_up(joins: Mapping[str, Join], titles: Mapping[str, Mapping[str, str]]) 
         raise InputError("The tables have no item in common. Check that id= (--id) names ids of the same kind in each.")
     notes = tuple(f"{tool}: {note}" for tool, join in joins.items() for note in join.notes)
     return replace(first, source=ColumnMapping(columns), labeller=labeller, counts=counts, notes=notes)
+
+
+def _item_keys(ids: Labels, groups: Labels, spans: Sequence[slice]) -> NDArray[np.int64]:
+    """Tools may differ in letter case or an id's version, unless one of them tells two items apart by it."""
+    in_group = groups.codes.astype(np.int64) << 32
+    forms, distinct = Texts.from_objects(loose_forms(Texts.from_objects([*ids.names], "the ids")), "the ids").encode()
+    if len(distinct) == len(ids.names):
+        return in_group | ids.codes
+    loose = in_group | np.append(forms + np.uint32(len(ids.names)), np.uint32(NO_ID)).take(ids.codes, mode="clip")
+    tallies = (np.unique(loose[span], return_counts=True) for span in spans)
+    shared = np.concatenate([keys[counts > 1] for keys, counts in tallies])
+    return np.where(np.isin(loose, shared), in_group | ids.codes, loose)
 
 
 def _floats(weights: Numbers | None) -> NDArray[np.float64]:

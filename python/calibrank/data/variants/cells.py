@@ -12,6 +12,8 @@ from calibrank._core import BestScore, Numbers
 from calibrank.base.errors import InputError
 from calibrank.data.variants.keys import HEAD_ROWS, usual_builds
 from calibrank.sources.columns import as_numbers, as_texts, column_kind, texts_in
+from calibrank.sources.files.cells import is_number
+from calibrank.sources.stacked import Stacked
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -21,16 +23,25 @@ if TYPE_CHECKING:
 
 
 def score_roles(table: Source, names: Sequence[str], *, of_variants: bool = False) -> dict[str, Role]:
-    """How to read each score: as text if a cell may hold several values, which the first rows need not show."""
-    of_variants = of_variants or bool(usual_builds(table.names))
-    roles: dict[str, Role] = {name: "text" if of_variants or table.kind(name) == "text" else "number" for name in names}
-    unsure: dict[str, Role] = {name: "text" for name in names if of_variants and table.kind(name) == "number"}
-    # Decimal commas are left to the file's reader.
-    head = table.head(unsure, HEAD_ROWS) if unsure and table.inputs else {}
-    for name in head:
-        if any("," in cell and "." not in cell for cell in texts_in(head, name).distinct()):
-            roles[name] = "number"
-    return roles
+    """How to read each score. The file's reader knows how it writes numbers, and gives text once a cell has several.
+
+    With `of_variants`, the caller takes the parts of a table one at a time.
+    """
+    may_have_several = of_variants or bool(usual_builds(table.names))
+    are_joined = isinstance(table, Stacked) and not of_variants
+
+    def role(name: str) -> Role:
+        if table.kind(name) == "text":
+            return "text"
+        if not may_have_several:
+            return "number"
+        if not are_joined:
+            return "any"
+        # The parts must agree on one type before any is read.
+        cells = texts_in(table.head({name: "text"}, HEAD_ROWS), name).distinct()
+        return "number" if any("," in cell and is_number(cell) for cell in cells) else "text"
+
+    return {name: role(name) for name in names}
 
 
 def best_of(direction: Direction) -> BestScore:

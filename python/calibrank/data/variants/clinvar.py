@@ -21,6 +21,7 @@ _OTHER_TERMS = re.compile(
     r"uncertain|vus|conflicting|not provided|no classification|no interpretation|drug response|risk factor|association"
     r"|protective|affects|confers sensitivity|other$|low penetrance|(likely|established) risk allele|[.-]$"
 )
+_MENTIONS_CLASS = re.compile("pathogenic|benign", re.IGNORECASE).search
 _STARS = {
     "practice guideline": 4,
     "reviewed by expert panel": 3,
@@ -48,7 +49,8 @@ def first_gene(gene_info: str) -> str:
 
 
 def _terms(text: str) -> list[str]:
-    return [term.strip() for term in re.split(r"[/|,;&]", text.casefold().replace("_", " "))]
+    words = re.sub(r"[\s_]+|(?<=\w)-(?=\w)", " ", text.casefold())
+    return [term.strip() for term in re.split(r"[/|,;&]", words)]
 
 
 def classified(label: str) -> float:
@@ -62,9 +64,14 @@ def classes(labels: Sequence[str]) -> list[float] | None:
 
     Benign and malignant are not: there one class would be left out in silence.
     """
-    values = list(map(classified, labels))
     others = {term for label in labels for term in _terms(label)} - _PATHOGENIC - _BENIGN
-    return values if {0, 1} <= set(values) or (labels and all(map(_OTHER_TERMS.match, others))) else None
+    are_clinical = has_both_classes(labels) or (labels and all(map(_OTHER_TERMS.match, others)))
+    return list(map(classified, labels)) if are_clinical else None
+
+
+def has_both_classes(labels: Sequence[str]) -> bool:
+    # The labels may be a whole column of ids, which are not worth classifying.
+    return {0, 1} <= {classified(label) for label in labels if _MENTIONS_CLASS(label)}
 
 
 def clinical_labels(texts: Texts) -> Numbers | None:

@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from calibrank.base.errors import InputError
 from calibrank.data.genes.sets import GeneSet, as_gene_set, combine
+from calibrank.data.truth.tables import refuse_benign_items
 from calibrank.data.variants import clinvar
 from calibrank.data.variants.coded import Coded
 from calibrank.data.variants.keys import (
@@ -27,9 +28,6 @@ from calibrank.data.variants.keys import (
 from calibrank.sources.columns import as_texts, texts_in
 from calibrank.sources.open import open_source
 from calibrank.sources.source import Source
-
-if TYPE_CHECKING:
-    pass
 
 
 def read_controls(given: Any, wanted: int, min_stars: int) -> GeneSet:
@@ -46,6 +44,8 @@ def read_controls(given: Any, wanted: int, min_stars: int) -> GeneSet:
         ids = as_gene_set(given, argument)
         return GeneSet({source: _respelt(names) for source, names in ids.sources.items()}, ids.name, inputs=ids.inputs)
     key, label = tuple(variant_columns(table, None) or ()), clinvar.label_column(table)
+    if label is None:
+        refuse_benign_items(table, key, "Keep only the rows that are meant, call it CLNSIG to have them chosen")
     review = clinvar.review_column(table) if label and min_stars else None
     roles = key_roles(key, tuple(filter(None, [label, review])))
     keys = table.reduce(roles, partial(_listed, key, label, review, wanted, min_stars), operator.iadd)
