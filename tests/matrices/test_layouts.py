@@ -252,3 +252,10 @@ def test_a_file_cannot_bring_in_another(tmp_path):
         file["X"] = h5py.ExternalLink(str(other), "X")
     with pytest.raises(cr.InputError, match="takes X from another file"):
         check(path)
+
+
+def test_the_report_says_which_way_a_file_lies(tmp_path):
+    table = pd.DataFrame({"G1": [3, 1], "G2": [2, 2], "G3": [1, 3]}, ["liver", "lung"])
+    for lying, note in [(table, "3 columns read as genes"), (table.T, "liver and lung read as samples")]:
+        lying.to_csv(tmp_path / "matrix.csv")
+        assert note in cr.score_sets(tmp_path / "matrix.csv", ["G1"]).provenance.notes["matrix.csv"]

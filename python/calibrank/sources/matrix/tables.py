@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from calibrank._core import MatrixBlock
+from calibrank.base.wording import count, listing
 from calibrank.sources.columns import as_numbers, as_texts, numbers_in, texts_in
 from calibrank.sources.matrix.blocks import block_of
 from calibrank.sources.matrix.matrix import InMemory, Matrix
@@ -27,6 +28,8 @@ def by_columns(source: Source, names_column: str, columns: Sequence[str]) -> Mat
     roles: dict[str, Role] = {names_column: "text", **dict.fromkeys(columns, "number")}
     read = source.collect(roles)
     names = texts_in(read, names_column)
+    for record in source.inputs[:1]:
+        record.note(f"{listing(columns)} read as samples")
     block = MatrixBlock.of_rows([numbers_in(read, name) for name in columns])
     storage = InMemory(block, (len(columns), len(names)))
     return Matrix(storage, names, list(columns), like=source.like, inputs=source.inputs, selection=source.selection)
@@ -60,6 +63,8 @@ class WideTable:
                 labels = _labels(source.collect({others[0]: "text"}), others[0])
         else:
             block, labels = self._read(positions, others)
+        for record in source.inputs[:1]:
+            record.note(f"{count(len(headings), 'column')} read as genes")
         storage, names = InMemory(block, (block.n_rows, len(headings))), as_texts(headings, "the headings")
         return Matrix(
             storage, names, labels, source, like=source.like, inputs=source.inputs, selection=source.selection
