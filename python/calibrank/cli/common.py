@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from calibrank.cli.delivery import OUTPUT_KINDS, Outcome, checked_destinations
-
-if TYPE_CHECKING:
-    pass
 
 Command = Callable[..., Any]
 

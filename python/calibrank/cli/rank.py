@@ -41,7 +41,7 @@ def _controls(text: str, option: str) -> Path | GeneSet:
 
 def _threshold(option: str, text: str) -> float | None:
     try:
-        return None if text.strip().lower() in ("none", "off") else float(text)
+        return None if text.strip().lower() in ("none", "off", "false") else float(text)
     except ValueError:
         raise InputError(f"--{option.replace('_', '-')} takes a fraction or none, not {text!r}.") from None
 

@@ -130,7 +130,7 @@ def human_relevance_transfer_index(
 
 def _judge(label: str | None, human: _Activation, rodent: _Activation) -> tuple[str, str]:
     """Which count a key event joins, and why."""
-    kind = re.sub(r"[\s_\-\u2010-\u2015]+", " ", (label or "").casefold())
+    kind = re.sub(r"[\s_\-\u2010-\u2015]+", " ", (label or "").casefold()).removesuffix(".")
     if kind == "rodent specific":
         if not rodent.known:
             return "unscored", "not scored, because it is rodent-specific and its rodent activation is missing"
