@@ -117,7 +117,7 @@ def test_a_users_text_stays_text(result):
     ):
         page = Page(html)
         assert shown in page.text
-        assert not page.tags & {"b", "em", "a", "script"}
+        assert not page.tags & {"b", "em", "script"}
         assert not page.links
     assert "\x1b" not in repr(result) + result.methods() + "".join(f.message for f in getattr(result, "findings", ()))
     assert "<b>" not in result.to_multiqc()
@@ -221,3 +221,24 @@ def test_the_page_in_a_browser(tmp_path):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.locator(".tag").first.bounding_box()["y"] < 400
             assert min(figure.bounding_box()["width"] for figure in page.locator("figure svg").all()) > 300
+
+
+def test_each_verdict_leads_to_its_part():
+    page = cr.combine(results_named("a")[:4][::-1]).to_html()
+    links = re.findall(r'<a href="#([\w-]+)">(.*?)</a>', page)
+    parts = re.findall(r'<article id="([\w-]+)">.*?<h1>(?:<span.*?</span> )?(.*?)</h1>', page, re.DOTALL)
+    assert (links, len(links)) == (parts, 4)
+
+
+def test_the_heat_map_shows_both_ends_and_tells_long_names_apart():
+    genes = [f"G{number}" for number in range(3000)]
+    sets = {f"{'A_VERY_LONG_NAME_' * 4}{number}": genes[: 200 + number] for number in range(40)} | {"low": genes[-8:]}
+    axes = cr.many_report({"gene": genes, "score": -np.arange(3000)}, sets).figures()["heat_map"].axes[0]
+    labels = [label.get_text() for label in axes.get_yticklabels()]
+    assert (len(set(labels)), labels[-1], axes.get_title("right")) == (25, "low", "25 of 41 sets")
+
+
+@pytest.mark.parametrize(("n_true", "is_level"), [(1, True), (3, False)])
+def test_a_level_precision_curve_is_explained(n_true, is_level):
+    table = {"case": np.arange(100) // 10, "y": np.arange(100) % 10 < n_true, "x": np.sin(np.arange(100))}
+    assert ("It is level" in cr.benchmark_scores(table, label="y", by="case", scores="x").to_html()) == is_level

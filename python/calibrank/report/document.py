@@ -28,6 +28,8 @@ class Grid:
     n_omitted: int = 0
     folded: str | None = None
     """If given, a page shows only this line until it is clicked, and a terminal skips the table."""
+    is_index: bool = False
+    """Whether each row is a part of the report, to which its title leads."""
 
     @property
     def verdict_column(self) -> int | None:
@@ -41,6 +43,8 @@ class Plot:
     function: str
     """The module in `plots` and the function there that draws it. They are imported only when a plot is drawn."""
     data: tuple[Any, ...]
+    is_wide: bool = False
+    """Whether its size follows its labels, so that a page must not shrink it to a column."""
 
 
 @dataclass(frozen=True)

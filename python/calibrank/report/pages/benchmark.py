@@ -161,12 +161,14 @@ def _curves(result: Benchmark, is_grouped: bool) -> Section:
     top = (
         "Share of the groups with a true item in their top k" if is_grouped else "Share of the true items in the top k"
     )
+    is_level = is_grouped and all(len(set(curve[1:].tolist())) == 1 for curve in result.curves.precision.values())
+    why = " It is level where each group has one true item, which is found all at once." * is_level
     plots = [
         Plot("top_k", f"{top}.", "benchmark.top_k", (result, is_grouped)),
         Plot("roc", f"{mean}ROC curve, on the rows with a score.", "benchmark.roc", (result,)),
         Plot(
             "precision_recall",
-            f"{mean}{'p' if mean else 'P'}recision at each recall.",
+            f"{mean}{'p' if mean else 'P'}recision at each recall.{why}",
             "benchmark.precision_recall",
             (result,),
         ),

@@ -31,7 +31,7 @@ def combined(result: Combined) -> Document:
         for kind, part in zip(result.kinds, result.parts, strict=True)
         if kind in kinds
     ]
-    rows = [[part.verdict or "none", part.theme or "", part.title, _outcome(part)] for part in parts]
+    rows = [[part.verdict or "no check", part.theme or "", part.title, _outcome(part)] for part in parts]
     verdicts = Counter[str | None](part.verdict for part in parts)
     tally = [
         f"{verdicts[verdict]} {one if verdicts[verdict] == 1 else several}"
@@ -50,7 +50,7 @@ def combined(result: Combined) -> Document:
         "\n\n".join(dict.fromkeys(part.methods for part in parts)),
         result.provenance,
         result.verdict,
-        sections=[Section("Verdicts", [Grid(["Verdict", "Question", "Analysis", "Outcome"], rows, 4)])],
+        sections=[Section("Verdicts", [Grid(["Verdict", "Question", "Analysis", "Outcome"], rows, 4, is_index=True)])],
         parts=parts,
     )
 

@@ -38,16 +38,19 @@ def validation(result: ManyValidation) -> Document:
 def _sets(result: ManyValidation, page: Document, subject: str) -> Document:
     auc, significant = result.columns["auc"], result.columns["q_value"] < FALSE_DISCOVERY_RATE
     high, low = (significant & (auc > 0.5)).sum(axis=1).tolist(), (significant & (auc < 0.5)).sum(axis=1).tolist()
+    has_several = len(result.rankings) > 1
 
     def row(pair: Pair) -> list[str]:
         figures = f"{pair.n_found:,}", with_interval(pair.auc, pair.auc_interval), wording.p_value(pair.q_value)
-        return [pair.ranking, pair.gene_set, *figures]
+        return [*[pair.ranking] * has_several, pair.gene_set, *figures]
 
     caption = "AUC of the rankings and sets with the strongest evidence. A dot marks q < 0.05; grey is no data."
-    sections = [Section("Overview", plots=[Plot("heat_map", caption, "many.heat_map", (result,))], brief=False)]
-    headings = ["Ranking", "Gene set", "Found", f"AUC ({level(result.provenance)} interval)", "q"]
+    sections = [
+        Section("Overview", plots=[Plot("heat_map", caption, "many.heat_map", (result,), is_wide=True)], brief=False)
+    ]
+    headings = [*["Ranking"] * has_several, "Gene set", "Found", f"AUC ({level(result.provenance)} interval)", "q"]
     for end, pairs, total in [("high", result.highest, sum(high)), ("low", result.lowest, sum(low))]:
-        table = Grid(headings, list(map(row, pairs)), 2, n_omitted=total - len(pairs))
+        table = Grid(headings, list(map(row, pairs)), 1 + has_several, n_omitted=total - len(pairs))
         note = f"Pairs with q < {FALSE_DISCOVERY_RATE}, by strength of evidence."
         sections += [Section(f"Sets that rank {end}", [table], note=note)] if pairs else []
     found = f"the set ranks high in {wording.count(sum(high), 'pair')} and low in {sum(low):,}"
@@ -85,9 +88,8 @@ def _screens(result: ManyValidation, page: Document) -> Document:
     if n_failed:
         headline += f". The worst is {': '.join(names(order[0]))}, with an NNMD of {row(order[0])[len(labels)]}"
     rule = f"A pass needs an NNMD of {least:g} or more in the good direction, beyond chance."
-    plot = Plot(
-        "screens", f"Each {noun}'s NNMD, worst first. The dotted line is the threshold.", "many.screens", (result,)
-    )
+    caption = f"Each {noun}'s NNMD, worst first. The dotted line is the threshold."
+    plot = Plot("screens", caption, "many.screens", (result,), is_wide=True)
     table = grid(headings, order, row, n_labels=len(labels))
     return replace(
         page,

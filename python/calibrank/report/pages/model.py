@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from calibrank.base import wording
 from calibrank.base.results import Estimate, Interval
@@ -57,6 +58,10 @@ _FORESTS: dict[str, tuple[str, str, Callable[[ModelSummary], tuple[float, Interv
 }
 _MODELS_PER_TABLE = 3
 # Where net benefit is printed unless thresholds are named, as shares of the highest threshold on the decision curve.
+_ACCURACY = [
+    {"sensitivity": "Sensitivity", "specificity": "Specificity"},
+    {"ppv": "Positive predictive value", "npv": "Negative predictive value"},
+]
 _PRINTED_THRESHOLDS = (0.05, 0.1, 0.2, 0.5)
 
 
@@ -217,26 +222,14 @@ def _benefits(models: Mapping[str, ModelSummary]) -> Iterator[Grid]:
         lambda row: [row[0], f"{row[1].threshold:g}", _fine(row[1].model, row[2]), _fine(row[1].treat_all)],
     )
     named.sort(key=lambda row: row[1].threshold)
-    yield grid(
-        ["Model", "Threshold", "Sensitivity", "Specificity"],
-        named,
-        lambda row: [
-            row[0],
-            f"{row[1].threshold:g}",
-            _fine(row[1].sensitivity, row[1].sensitivity_interval),
-            _fine(row[1].specificity, row[1].specificity_interval),
-        ],
-    )
-    yield grid(
-        ["Model", "Threshold", "Positive predictive value", "Negative predictive value"],
-        named,
-        lambda row: [
-            row[0],
-            f"{row[1].threshold:g}",
-            _fine(row[1].ppv, row[1].ppv_interval),
-            _fine(row[1].npv, row[1].npv_interval),
-        ],
-    )
+    for measures in _ACCURACY:
+        yield grid(["Model", "Threshold", *measures.values()], named, partial(_accuracy_row, list(measures)))
+
+
+def _accuracy_row(measures: list[str], row: tuple[str, Any]) -> list[str]:
+    name, point = row
+    figures = (_fine(getattr(point, measure), getattr(point, f"{measure}_interval")) for measure in measures)
+    return [name, f"{point.threshold:g}", *figures]
 
 
 def _subgroups(result: ModelValidation) -> Iterator[Section]:

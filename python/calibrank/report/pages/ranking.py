@@ -113,7 +113,10 @@ def _recall(result: RankingValidation) -> Iterator[Section]:
     if result.positive is None or not result.positive.recall:
         return
     recalls = result.positive.recall.items()
-    rows = [[label, f"{r.k:,}", f"{r.value:.1%}", f"{r.worst:.1%} to {r.best:.1%}"] for label, r in recalls]
+    rows = [
+        [label, f"{min(r.k, result.n_ranked):,}", f"{r.value:.1%}", f"{r.worst:.1%} to {r.best:.1%}"]
+        for label, r in recalls
+    ]
     shown = 4 if any(r.worst < r.best for _, r in recalls) else 3
     table = Grid(["Top", "Genes", "Recall", "Range over tie orders"][:shown], [row[:shown] for row in rows])
     yield Section("Recall", [table], note="A control that is absent or unscored counts as a miss.", brief=False)

@@ -73,7 +73,7 @@ def _groups(result: SetScores, figures: GroupFigures) -> Section:
     return Section(
         f"Highest sets by {result.provenance.parameters['by']}",
         [grid(["Group", "Gene set", "Samples", "Mean score", "AUC"], pairs, row, n_labels=2)],
-        [Plot("heat_map", caption, "set_scores.heat_map", (result.sets, figures))],
+        [Plot("heat_map", caption, "set_scores.heat_map", (result.sets, figures), is_wide=True)],
         note="Sets are chosen by their AUC and their gain in mean score together. "
         "The AUC describes these samples. It is not a test: cells of one donor are not independent.",
     )

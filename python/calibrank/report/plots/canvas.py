@@ -84,9 +84,9 @@ def as_svg(plot: Plot, name: str) -> str:
 
 
 def label(text: str, most: int = 30) -> str:
-    """A user's text as a label: one short line, and never mathematics."""
-    text = printable(text)
-    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+    """A user's text as a label: one short line, and never mathematics. Long names often differ only at the end."""
+    text, end = printable(text), most // 3
+    return (text if len(text) <= most else f"{text[: most - end - 1]}…{text[-end:]}").replace("$", r"\$")
 
 
 def legend(axes: Axes, entries: Sequence[tuple[Any, str]], **options: Any) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from calibrank.analyses.many.pairs import FALSE_DISCOVERY_RATE
 from calibrank.report.plots.canvas import BLUE, GREY, GUIDE, INK, MOST_ROWS, VERMILION, label, legend_above, row_axes
 from calibrank.report.plots.heat_map import auc_heat_map
 
@@ -14,20 +15,30 @@ if TYPE_CHECKING:
 
     from calibrank.analyses.many.result import ManyValidation
 
-_MOST_SETS, _MOST_RANKINGS = 25, 16
+_MOST_SETS, _OF_EACH_END, _MOST_RANKINGS = 25, 8, 20
 
 
 def heat_map(figure: Figure, result: ManyValidation) -> None:
     evidence = np.nan_to_num(result.columns["p_value"], nan=2)
     rankings = np.sort(np.argsort(evidence.min(axis=1), kind="stable")[:_MOST_RANKINGS])
-    sets = np.argsort(evidence[rankings].min(axis=0), kind="stable")[:_MOST_SETS]
+    strongest, is_low = evidence[rankings].min(axis=0), result.columns["auc"][rankings] < 0.5
+    # Sets at one end are often far stronger than those at the other, which would crowd them out.
+    is_significant = result.columns["q_value"][rankings] < FALSE_DISCOVERY_RATE
+    for end in (is_low, ~is_low):
+        of_end = np.where(end & is_significant, evidence[rankings], 2).min(axis=0)
+        first = np.argsort(of_end, kind="stable")[:_OF_EACH_END]
+        strongest[first[of_end[first] < 2]] = -1
+    sets = np.argsort(strongest, kind="stable")[:_MOST_SETS]
     sets = sets[
         np.argsort(-np.nan_to_num(result.columns["auc"][np.ix_(rankings, sets)], nan=0.5).mean(axis=0), kind="stable")
     ]
     auc, q_value = (result.columns[name][np.ix_(rankings, sets)].T for name in ("auc", "q_value"))
-    axes = auc_heat_map(figure, auc, [result.gene_sets[at] for at in sets], [result.rankings[at] for at in rankings])
-    rows, columns = np.nonzero(q_value < 0.05)
-    axes.plot(columns + 0.5, rows + 0.5, "o", color=INK, markeredgecolor="white", markeredgewidth=0.4, markersize=3)
+    labels = [result.gene_sets[at] for at in sets], [result.rankings[at] for at in rankings]
+    axes = auc_heat_map(figure, auc, *labels, (len(result.gene_sets), len(result.rankings)), "rankings")
+    is_dark = np.abs(auc - 0.5) > 0.3
+    for color, cells in [("white", is_dark), (INK, ~is_dark)]:
+        rows, columns = np.nonzero(cells & (q_value < FALSE_DISCOVERY_RATE))
+        axes.plot(columns + 0.5, rows + 0.5, "o", color=color, markeredgewidth=0, markersize=3.5)
 
 
 _MARKS = {"fail": (VERMILION, "X"), "inconclusive": (GREY, "s"), "pass": (BLUE, "o")}
@@ -63,4 +74,6 @@ def screens(figure: Figure, result: ManyValidation) -> None:
             )
             size = 5 if by_row else 3
             entries.append((axes.plot(*points, marker, color=color, markersize=size, markeredgewidth=0)[0], verdict))
-    legend_above(figure, entries)
+    # By itself, the one mark of a legend reads as a screen.
+    if len(entries) > 1:
+        legend_above(figure, entries)

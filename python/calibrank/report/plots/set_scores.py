@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from calibrank.report.plots.canvas import BLUE, GREY, MOST_ROWS, label, row_axes
+from calibrank.report.plots.canvas import BLUE, MOST_ROWS, label, row_axes
 from calibrank.report.plots.heat_map import auc_heat_map
 
 if TYPE_CHECKING:
@@ -39,7 +39,5 @@ def heat_map(figure: Figure, sets: list[str], figures: GroupFigures) -> None:
     chosen = by_place[np.sort(np.unique(by_place, return_index=True)[1])[:_MOST_SETS]]
     chosen = chosen[np.lexsort((-auc[:, chosen].max(axis=0), auc[:, chosen].argmax(axis=0)))]
     rows, columns = [sets[at] for at in chosen], [figures.groups[at] for at in groups]
-    axes = auc_heat_map(figure, figures.auc[np.ix_(groups, chosen)].T, rows, columns)
-    if len(rows) < len(sets) or len(columns) < len(figures.groups):
-        shown = f"{len(rows)} of {len(sets):,} sets, {len(columns)} of {len(figures.groups):,} groups"
-        axes.set_title(shown, loc="right", fontsize=8, color=GREY)
+    totals = len(sets), len(figures.groups)
+    auc_heat_map(figure, figures.auc[np.ix_(groups, chosen)].T, rows, columns, totals, "groups")
