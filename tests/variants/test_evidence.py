@@ -172,3 +172,10 @@ def test_bad_options_are_refused(options, message):
 def test_both_classes_need_scores():
     with pytest.raises(InputError, match="both classes"):
         run([np.nan], [1.0, 2.0])
+
+
+def test_no_threshold_is_given_among_numbers_that_kept_only_their_order(tmp_path):
+    rows = [f"{int(number >= 300)},1e-{400 + number}\n" for number in range(600)]
+    (tmp_path / "scores.csv").write_text("".join(["y,p\n", *rows]))
+    with pytest.raises(cr.InputError, match="logarithms"):
+        cr.evidence_thresholds(tmp_path / "scores.csv", label="y", score="p", higher_is_better=False, n_resamples=20)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -64,6 +65,8 @@ def evidence_thresholds(table: Any, options: EvidenceOptions) -> EvidenceThresho
         Scale(dict(zip(POINTS, up, strict=True)), dict(zip(POINTS, down, strict=True)), direction.higher_is_better)
         for up, down in (ratios.bounds(needed).tolist(), ratios.estimates(needed).tolist())
     )
+    if any(0 < abs(at) < sys.float_info.min for at in (*scale.pathogenic.values(), *scale.benign.values())):
+        raise InputError(f"A threshold of {score!r} is too small for a float to hold. Give the scores' logarithms.")
     n_unscored = len(values) - len(benign) - len(pathogenic)
     parameters = options.parameters(score=score, **join.columns)
     return EvidenceThresholds(
