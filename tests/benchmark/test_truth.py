@@ -377,3 +377,12 @@ def test_tools_that_share_only_a_few_candidates_are_not_parts_of_one_table():
     result = cr.benchmark_scores([first, second], truth=TRUTH, id="gene", by="case", scores="score")
     found = result.summary.query("metric == 'reciprocal_rank'").value.tolist()
     assert found == [row["value"] for row in EXPECTED["summary"] if row["metric"] == "reciprocal_rank"]
+
+
+def test_a_sheet_of_a_workbook_is_a_truth_like_any_table(tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "supplement.xlsx") as writer:
+        TRUTH.to_excel(writer, sheet_name="solved", index=False)
+        TABLE[["case", "gene", "true"]].to_excel(writer, sheet_name="labels", index=False)
+    scores, sheets = TABLE.drop(columns="true"), [f"{book}::solved", f"{book}::labels"]
+    for truth in ({"truth": sheets[0]}, {"truth": sheets[1], "label": "true"}, {"truth": sheets}):
+        assert figures(cr.benchmark_scores(scores, id="gene", **truth, **OPTIONS)) == figures(EXPECTED)

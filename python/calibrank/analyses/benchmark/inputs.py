@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from calibrank.base.arguments import as_names
 from calibrank.data.truth.join import Join, join_truth
 from calibrank.data.truth.several import open_tools
-from calibrank.data.truth.tables import open_truth_table
+from calibrank.data.truth.tables import named_part, open_truth_table
 from calibrank.sources.columns import is_table
 from calibrank.sources.stacked import FilePerGroup
 
@@ -89,7 +89,7 @@ class Inputs:
 
 def _may_be_table(truth: Any) -> bool:
     if isinstance(truth, str | os.PathLike):
-        return os.path.exists(truth)  # noqa: PTH110 (Path.exists raises on odd names)
+        return os.path.exists(truth) or named_part(truth) is not None  # noqa: PTH110 (Path.exists raises on odd names)
     return is_table(truth)
 
 

@@ -22,6 +22,7 @@ from calibrank.data.truth.labelled import take_labels
 from calibrank.data.variants import clinvar
 from calibrank.data.variants.keys import variant_builds, variant_columns, variant_keys
 from calibrank.sources.columns import as_texts, is_column, is_table, library_of, texts_in
+from calibrank.sources.files import open_file
 from calibrank.sources.open import open_source
 from calibrank.sources.source import Source, show_names
 
@@ -42,7 +43,7 @@ class NoMatchError(InputError):
 def open_truth_table(truth: Any, options: TruthOptions, by: str | None) -> Source | None:
     """`truth` as a table, or None if it is a gene set. A file or a dict is a table if it has a column to join on."""
     if is_table(truth) or (options.label is not None and not isinstance(truth, GeneSet)):
-        return open_source(truth)
+        return named_part(truth) or open_source(truth)
     table = as_table(truth)
     if table is None:
         return None
@@ -60,6 +61,17 @@ def as_table(truth: Any) -> Source | None:
         # If it cannot be opened, the reader of gene sets either can or says why not.
         with suppress(InputError):
             return open_source(truth)
+    return named_part(truth)
+
+
+def named_part(truth: Any) -> Source | None:
+    """The sheet or database table of FILE::PART. None if it is a column or a set, which only a gene set can be."""
+    if not isinstance(truth, str | os.PathLike):
+        return None
+    file, _, part = os.fspath(truth).rpartition("::")
+    for kind in ("sheet", "table") if file and os.path.isfile(file) else ():  # noqa: PTH113
+        with suppress(InputError):
+            return open_file(file, **{kind: part})
     return None
 
 
