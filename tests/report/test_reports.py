@@ -224,7 +224,7 @@ def test_the_page_in_a_browser(tmp_path):
 
 
 def test_each_verdict_leads_to_its_part():
-    page = cr.combine(results_named("a")[:4][::-1]).to_html()
+    page = cr.combine(results_named("a name")[:4][::-1]).to_html()
     links = re.findall(r'<a href="#([\w-]+)">(.*?)</a>', page)
     parts = re.findall(r'<article id="([\w-]+)">.*?<h1>(?:<span.*?</span> )?(.*?)</h1>', page, re.DOTALL)
     assert (links, len(links)) == (parts, 4)
