@@ -156,6 +156,8 @@ def test_groups_in_runs_are_numbered_as_any_others(names, run):
     column = pa.array(names).take(rows)
     for layout in (pa.chunked_array([column[:70_001], column[70_001:]]), pl.Series(column), column.dictionary_encode()):
         texts = as_texts(layout, "by")
-        (codes, distinct), (expected, in_order) = _core.encode_groups(texts), texts.factorize()
-        np.testing.assert_array_equal(codes, expected)
+        codes, distinct = texts.encode()
+        labels = [(label and label.strip()) or None for label in texts.to_list()]
+        in_order = {label: code for code, label in enumerate(filter(None, dict.fromkeys(labels)))}
+        assert codes.tolist() == [in_order.get(label, _core.NO_ID) for label in labels]
         assert distinct.to_list() == list(in_order)

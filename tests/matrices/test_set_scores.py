@@ -209,3 +209,18 @@ def test_the_result_names_its_rows_and_columns_and_pickles():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(cr.InputError, match=message):
         cr.score_sets(counts(3, 5), ["G1"], **{"genes": names(5)} | options)
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize("labels", [[7, 900], ["G1", "G2"]])
+@pytest.mark.parametrize("by", ["leiden", "gene"])
+def test_the_column_of_groups_is_neither_a_gene_nor_the_genes(by, labels, as_file, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((20, 30)), columns=[f"G{at}" for at in range(30)])
+    sets, table = {"some": ["G1", "G2", "G5"]}, frame.assign(**{by: labels * 10})
+    table.insert(0, "cell", [f"c{at}" for at in range(20)])
+    table.to_csv(tmp_path / "cells.csv", index=False)
+    expected = cr.score_sets(frame, sets, method="auc")
+    result = cr.score_sets(tmp_path / "cells.csv" if as_file else table, sets, method="auc", by=by)
+    assert result.n_genes == 30
+    np.testing.assert_array_equal(result.values, expected.values)
+    assert result.by(by).equals(expected.by(labels * 10))

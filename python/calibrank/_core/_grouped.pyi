@@ -31,9 +31,6 @@ class Grouping:
     def first_rows(self, ids: _Rows, n_ids: int) -> _Rows | None:
         """For each row, the first of its group with the same id. None if no id repeats within a group."""
 
-def encode_groups(names: Texts) -> tuple[_Rows, Texts]:
-    """As `Texts.encode`, and quicker if equal names are neighbours."""
-
 def label_codes(labels: Numbers) -> NDArray[np.uint8]:
     """0 or 1 for each row, and 2 where the label is missing."""
 

@@ -33,11 +33,18 @@ class GeneColumn(NamedTuple):
 
 
 def open_matrix(
-    value: Any, controls: Controls, *, gene: str | None = None, genes: Any = None, layer: str | None = None
+    value: Any,
+    controls: Controls,
+    *,
+    gene: str | None = None,
+    genes: Any = None,
+    layer: str | None = None,
+    by: str | None = None,
 ) -> Matrix | GeneColumn:
     """A matrix whose columns are genes, or else the table that has them in a column.
 
     `gene` names a column of a table or of AnnData's `var`. So may `genes`, which otherwise lists the names.
+    `by` names a column that groups the samples, so it is neither a gene nor the genes.
     """
     if gene is not None and genes is not None:
         raise InputError("Give gene or genes, not both.")
@@ -55,7 +62,7 @@ def open_matrix(
         return open_array(opened, genes)
     if isinstance(genes, str):
         return GeneColumn(opened, opened.find(genes))
-    table = tables.WideTable(opened, value if library_of(value) == "pandas" and value.ndim == 2 else None)
+    table = tables.WideTable(opened, value if library_of(value) == "pandas" and value.ndim == 2 else None, by)
     if genes is None:
         return _either_way(table, controls)
     return replace(table.by_rows(), column_names=as_texts(genes, "genes"))
@@ -78,9 +85,8 @@ def _either_way(table: tables.WideTable, controls: Controls) -> Matrix | GeneCol
         return GeneColumn(source, None)
     # A loose look-up among 20,000 headings takes longer than scoring a small matrix.
     everything = "\n".join(source.names).casefold()
-    usual = (
-        list(filter(None, map(source.lookup, _USUAL_NAMES))) if "gene" in everything or "symbol" in everything else []
-    )
+    names = _USUAL_NAMES if "gene" in everything or "symbol" in everything else ()
+    usual = [name for name in map(source.lookup, names) if name and name != table.by]
     if found := matching_columns(source, usual, controls):
         return GeneColumn(source, found[0])
     if not any(table.kinds[at] == "number" for at in matched):
@@ -88,7 +94,9 @@ def _either_way(table: tables.WideTable, controls: Controls) -> Matrix | GeneCol
     # A gene of the sets is read as numbers whatever it holds, so that a stray word is an error and not a lost gene.
     matrix, genes = table.by_rows(also=matched), {table.headings[at] for at in matched}
     texts = [name for name, kind in zip(source.names, table.kinds, strict=True) if kind == "text" and name not in genes]
-    if found := matching_columns(source, list(filter(source.is_unique, texts)), controls):
+    if found := matching_columns(
+        source, [name for name in texts if name != table.by and source.is_unique(name)], controls
+    ):
         raise InputError(
             f"The sets' genes match both the table's headings, such as {table.headings[matched[0]]!r}, and its column "
             f"{found[0]!r}. If each row is a gene, name that column with gene= (--gene). If each column is a gene, "

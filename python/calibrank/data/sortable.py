@@ -97,7 +97,7 @@ def _encoded(numbers: Numbers) -> Codes:
 
 
 def _numbered(texts: Texts) -> Codes:
-    codes, distinct = _core.encode_groups(texts)
+    codes, distinct = texts.encode()
     return codes, len(distinct)
 
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from calibrank.base.results import Interval
 from calibrank.metrics.distributions import (
@@ -15,6 +18,9 @@ from calibrank.metrics.distributions import (
     t_quantile,
     t_tail,
 )
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 NO_INTERVAL = Interval(math.nan, math.nan)
 
@@ -31,6 +37,12 @@ def critical_t(confidence: float, degrees: float) -> float:
 
 def two_sided_p(z: float, degrees: float = math.inf) -> float:
     return 2 * t_tail(abs(z), degrees)
+
+
+def effective_count(sizes: NDArray[np.floating | np.integer]) -> float:
+    """How many equal units these are worth (Kish 1965). Their order cannot change how it is rounded."""
+    ordered = np.sort(sizes).astype(np.float64, copy=False)
+    return 1 / float(np.square(ordered / ordered.sum()).sum()) if ordered.any() else 0.0
 
 
 def ratio(numerator: float, denominator: float) -> float:

@@ -25,7 +25,7 @@ from calibrank.metrics.bins import Bins, BinSums, sums_at
 from calibrank.metrics.brier import brier
 from calibrank.metrics.calibration_error import calibration_error
 from calibrank.metrics.discrimination import discriminate, why_no_variance
-from calibrank.metrics.intervals import NO_INTERVAL, bounded_interval, critical_t
+from calibrank.metrics.intervals import NO_INTERVAL, bounded_interval, critical_t, effective_count
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -113,10 +113,7 @@ class _Resampled(NamedTuple):
 
 def _degrees(sample: Sample) -> float:
     """One less than Kish's effective number of clusters."""
-    if sample.cluster is None:
-        return math.inf
-    sizes = np.sort(np.bincount(sample.cluster, sample.weights()))
-    return float(sizes.sum() ** 2 / (sizes @ sizes)) - 1
+    return math.inf if sample.cluster is None else effective_count(np.bincount(sample.cluster, sample.weights())) - 1
 
 
 def _variance(replicates: NDArray[np.float64]) -> float:

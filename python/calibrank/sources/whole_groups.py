@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from calibrank._core import encode_groups
 from calibrank.sources.build import arrow_array, decoded
 from calibrank.sources.columns import texts_in
 from calibrank.sources.source import Role, Source, T
@@ -50,7 +49,7 @@ def reduce_groups(
 def _inner_groups(by: str, job: Callable[[dict[str, Any]], T], columns: dict[str, Any]) -> _Part[T]:
     import pyarrow as pa
 
-    codes, distinct = encode_groups(texts_in(columns, by))
+    codes, distinct = texts_in(columns, by).encode()
     names = distinct.distinct()
     if (codes[1:] < codes[:-1]).any():
         raise _ScatteredError

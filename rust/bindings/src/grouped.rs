@@ -6,13 +6,12 @@ mod rank;
 use std::ops::Range;
 
 use calibrank_core::grouped;
-use calibrank_core::ids::factorize;
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use crate::call::{Array, fill, run};
-use crate::columns::{Numbers, Texts};
+use crate::columns::Numbers;
 
 #[pyclass(frozen, module = "calibrank._core")]
 pub struct Grouping(pub grouped::Grouping);
@@ -78,18 +77,9 @@ fn label_codes<'py>(py: Python<'py>, labels: &Numbers) -> PyResult<Array<'py, u8
     Ok(fill(py, labels.0.len(), |out| grouped::label_codes(&labels.0, out))?.0)
 }
 
-#[pyfunction]
-fn encode_groups<'py>(py: Python<'py>, names: &Texts) -> PyResult<(Array<'py, u32>, Texts)> {
-    fill(py, names.0.len(), |codes| {
-        let first_rows = factorize(&names.0, codes)?;
-        Ok(Texts(names.0.take(&first_rows)))
-    })
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Grouping>()?;
     module.add_function(wrap_pyfunction!(label_codes, module)?)?;
-    module.add_function(wrap_pyfunction!(encode_groups, module)?)?;
     benchmark::register(module)?;
     rank::register(module)
 }

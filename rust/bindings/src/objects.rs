@@ -98,7 +98,9 @@ pub fn with_items<'py, T>(
 /// Whether the items are different strings, none of which is empty or may have space around it.
 #[pyfunction]
 fn are_distinct_ids(items: &Bound<PyTuple>) -> PyResult<bool> {
-    let is_bare = |text: &str| [text.bytes().next(), text.bytes().next_back()].iter().all(|end| end.is_some_and(|end| end.is_ascii_graphic()));
+    let is_bare = |text: &str| {
+        [text.bytes().next(), text.bytes().next_back()].iter().all(|end| end.is_some_and(|end| end.is_ascii_graphic()))
+    };
     guarded(|| {
         let mut hashes = memory::with_capacity(items.len());
         for item in items.iter_borrowed() {

@@ -59,24 +59,59 @@ pub(crate) fn map_with<I: Send, S, T: Send>(
     space: impl Fn() -> S + Sync,
     job: impl Fn(&mut S, I) -> T + Sync,
 ) -> Vec<T> {
-    let items = memory::collected(items);
-    let (len, done) = (items.len(), Mutex::new(memory::collected(items.iter().map(|_| None))));
-    let queue = Mutex::new(items.into_iter().enumerate());
-    let next = || queue.lock().ok()?.next();
-    in_threads(if rows >= PARALLEL_ROWS { len } else { 1 }, &|| {
+    let queue = Queue::new(memory::collected(items));
+    let results = Results::new(queue.len);
+    in_threads(if rows >= PARALLEL_ROWS { queue.len } else { 1 }, &|| {
         let mut space = space();
-        while let Some((index, item)) = next() {
-            let result = job(&mut space, item);
-            done.lock().unwrap_or_else(PoisonError::into_inner)[index] = Some(result);
+        while let Some((index, item)) = queue.next() {
+            results.set(index, job(&mut space, item));
         }
     });
-    let mut results = memory::with_capacity(len);
-    done.into_inner()
-        .unwrap_or_else(PoisonError::into_inner)
-        .into_iter()
-        .flatten()
-        .for_each(|result| results.push(result));
-    results
+    results.finish()
+}
+
+/// The items that no thread has taken yet. This and [`Results`] are compiled once for each type, not for each job.
+struct Queue<I> {
+    len: usize,
+    left: Mutex<std::vec::IntoIter<I>>,
+}
+
+impl<I> Queue<I> {
+    fn new(items: Vec<I>) -> Self {
+        Self { len: items.len(), left: Mutex::new(items.into_iter()) }
+    }
+
+    #[inline(never)]
+    fn next(&self) -> Option<(usize, I)> {
+        let mut left = self.left.lock().ok()?;
+        Some((self.len - left.len(), left.next()?))
+    }
+}
+
+struct Results<T>(Mutex<Vec<Option<T>>>);
+
+impl<T> Results<T> {
+    #[inline(never)]
+    fn new(len: usize) -> Self {
+        let mut empty = memory::with_capacity(len);
+        empty.resize_with(len, || None);
+        Self(Mutex::new(empty))
+    }
+
+    #[inline(never)]
+    fn set(&self, index: usize, result: T) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)[index] = Some(result);
+    }
+
+    #[inline(never)]
+    fn finish(self) -> Vec<T> {
+        let results = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut all = memory::with_capacity(results.len());
+        for result in results {
+            all.push(result.expect("every item was taken"));
+        }
+        all
+    }
 }
 
 /// Runs `work` once on each of at most `most` threads. It is not generic, so that the pool's code is compiled once.

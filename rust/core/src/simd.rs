@@ -27,7 +27,7 @@ macro_rules! vectorized {
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Level::Avx2(token) => $crate::simd::with_token(token, #[inline(always)] |$simd| $body),
             #[cfg(target_arch = "x86_64")]
-            level => $crate::simd::with_token(level.as_sse2().expect("x86-64 has SSE2"), #[inline(always)] |$simd| $body),
+            level => $crate::simd::with_baseline(level, #[inline(always)] |$simd| $body),
             #[cfg(not(target_arch = "x86_64"))]
             level => fearless_simd::dispatch!(level, $simd => $body),
         }
@@ -45,6 +45,13 @@ pub(crate) fn with_token<S: Simd, T>(token: S, body: impl FnOnce(S) -> T) -> T {
         #[inline(always)]
         || body(token),
     )
+}
+
+/// Kept out of its caller, with which the compiler would otherwise optimise it all over again.
+#[cfg(target_arch = "x86_64")]
+#[inline(never)]
+pub(crate) fn with_baseline<T>(level: Level, body: impl FnOnce(fearless_simd::Sse2) -> T) -> T {
+    body(level.as_sse2().expect("x86-64 has SSE2"))
 }
 
 /// The levels that this machine can run, weakest first.

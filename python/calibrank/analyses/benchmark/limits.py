@@ -80,11 +80,6 @@ def _sum(values: Floats) -> float:
     return float(np.sort(values).sum())
 
 
-def effective_count(sizes: Floats) -> float:
-    """How many equal units these are worth (Kish 1965)."""
-    return 1 / _sum(np.square(sizes / _sum(sizes))) if sizes.any() else 0.0
-
-
 def clustered_variance(totals: Floats, sizes: Floats) -> float:
     """Of the mean sum(totals) / sum(sizes) over clusters, with Bell and McCaffrey's (2002) allowance for large ones."""
     whole = _sum(sizes)

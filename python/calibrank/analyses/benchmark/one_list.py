@@ -9,10 +9,11 @@ import numpy as np
 
 from calibrank import _core
 from calibrank.analyses.benchmark.figures import Figures, Moments
-from calibrank.analyses.benchmark.limits import Estimates, clustered_variance, effective_count
+from calibrank.analyses.benchmark.limits import Estimates, clustered_variance
 from calibrank.base.progress import show_progress
 from calibrank.data.sample import Sample
 from calibrank.metrics.auc import auc_interval
+from calibrank.metrics.intervals import effective_count
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

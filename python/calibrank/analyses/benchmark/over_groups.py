@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from calibrank.analyses.benchmark.figures import Figures, Moments, Plan, measure
-from calibrank.analyses.benchmark.limits import Estimates, clustered_variance, effective_count
+from calibrank.analyses.benchmark.limits import Estimates, clustered_variance
 from calibrank.base.errors import InputError
 from calibrank.base.progress import show_progress
 from calibrank.data.sample import Labels
 from calibrank.data.truth.labelled import Labelled, rows_where
+from calibrank.metrics.intervals import effective_count
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

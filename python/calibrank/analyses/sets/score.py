@@ -80,7 +80,7 @@ def _open(
     value: Any, sets: GeneSet, controls: Controls, aliases: AliasTable | None, options: SetOptions
 ) -> tuple[Matrix, str | None]:
     """The matrix, and the column that named its genes if one did."""
-    opened = open_matrix(value, controls, gene=options.gene, genes=options.genes, layer=options.layer)
+    opened = open_matrix(value, controls, gene=options.gene, genes=options.genes, layer=options.layer, by=options.by)
     if not isinstance(opened, GeneColumn):
         return opened, options.genes if isinstance(options.genes, str) else options.gene
     source = opened.source

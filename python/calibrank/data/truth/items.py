@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from calibrank._core import NO_ID, Grouping, Texts, encode_groups, loose_forms
+from calibrank._core import NO_ID, Grouping, Texts, loose_forms
 from calibrank.base.errors import InputError
 from calibrank.data.genes.controls import Controls
 from calibrank.data.genes.lists import ids_in
@@ -59,7 +59,7 @@ def read_groups(columns: Mapping[str, Any], name: str | None) -> Labels | None:
         return None
     if column_kind(columns[name]) == "other":
         return read_labels(columns[name], f"column {name!r}")
-    codes, names = encode_groups(texts_in(columns, name))
+    codes, names = texts_in(columns, name).encode()
     return Labels(codes, names.distinct())
 
 

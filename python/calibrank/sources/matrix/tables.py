@@ -38,9 +38,11 @@ def by_columns(source: Source, names_column: str, columns: Sequence[str]) -> Mat
 class WideTable:
     """A table that may have a column for each column of a matrix."""
 
-    def __init__(self, source: Source, pandas_frame: Any) -> None:
+    def __init__(self, source: Source, pandas_frame: Any, by: str | None = None) -> None:
         """If the source is a pandas frame, that is given too: asking it for thousands of columns would be slow."""
         self.source, self._frame = source, pandas_frame
+        self.by = None if by is None else source.lookup(by)
+        """The column that groups the rows."""
         # A pandas frame's names end with those of its index.
         self.headings = source.names if pandas_frame is None else source.names[: pandas_frame.shape[1]]
 
@@ -51,10 +53,11 @@ class WideTable:
     def by_rows(self, also: Iterable[int] = ()) -> Matrix:
         """The numeric columns, and those at the positions `also`. The first of the others names the rows."""
         source, frame, places = self.source, self._frame, range(len(self.headings))
-        chosen = ({at for at in places if self.kinds[at] == "number"} - self._names_of_rows()).union(also)
+        numeric = {at for at in places if self.kinds[at] == "number"} - self._names_of_rows()
+        chosen = {at for at in numeric if self.headings[at] != self.by}.union(also)
         positions = sorted(chosen)
         headings = [self.headings[at] for at in positions]
-        others = [name for at, name in enumerate(self.headings) if at not in chosen]
+        others = [name for at, name in enumerate(self.headings) if at not in chosen and at not in numeric]
         labels: Sequence[Any]
         if frame is not None:
             block = _frame_block(frame if len(chosen) == frame.shape[1] else frame.iloc[:, positions])

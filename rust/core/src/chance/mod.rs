@@ -14,5 +14,5 @@ mod untied;
 pub use matched::MatchedSets;
 pub use rank_sum::{RankSumNull, StratifiedNull, Tails};
 pub use sample::sample_genes;
-pub use strata::{crossed_strata, row_strata};
 pub(crate) use series::Series;
+pub use strata::{crossed_strata, row_strata};

@@ -283,7 +283,9 @@ impl Values {
         }
         if stride == -(N as isize) && !out.is_empty() {
             let stored = &data[self.offset(first + out.len() - 1)..].as_chunks::<N>().0[..out.len()];
-            (0..size_of_val(stored)).step_by(64).for_each(|at| prefetch(stored.as_ptr().wrapping_byte_add(at).wrapping_byte_sub(PREFETCH_BYTES)));
+            (0..size_of_val(stored))
+                .step_by(64)
+                .for_each(|at| prefetch(stored.as_ptr().wrapping_byte_add(at).wrapping_byte_sub(PREFETCH_BYTES)));
             vectorized!(out.iter_mut().zip(stored.iter().rev()).for_each(|(out, stored)| *out = *stored));
             done = out.len();
         }

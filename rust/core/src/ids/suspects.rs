@@ -95,7 +95,8 @@ impl Shape {
         let (hashes, bits) = (&hashes[..rows.len()], !0xffff_ffff | (self.n_buckets as i64 - 1));
         for &(_, signature) in wanted {
             if vectorized!(hashes.iter().fold(false, |any, &hash| any | (hash & bits == signature))) {
-                let fitting = (rows.start as u32..).zip(hashes).filter(|&(_, &hash)| hash != 0 && hash & bits == signature);
+                let fitting =
+                    (rows.start as u32..).zip(hashes).filter(|&(_, &hash)| hash != 0 && hash & bits == signature);
                 found.add_all(fitting.map(|(row, _)| row));
             }
         }
@@ -128,7 +129,7 @@ impl<'a> Part<'a> {
                 scatter(&hashes[..rows.len()], n_buckets, &mut cursors, entries);
             }
             let reached = memory::copied(&cursors[..n_buckets]);
-            if vectorized!([room] (1..).zip(&reached).fold(false, |any, (next, &end)| any | (end > next * room))) {
+            if vectorized!([room](1..).zip(&reached).fold(false, |any, (next, &end)| any | (end > next * room))) {
                 return None;
             }
             ends.add(reached);
@@ -203,7 +204,8 @@ fn shared_signatures(shape: Shape, parts: &[Part], len: usize) -> Option<Vec<Sig
 /// The `next` entries are fetched meanwhile.
 #[inline(never)]
 fn insert(filter: &mut [u64], entries: &[u32], next: &[u32], hits: &mut Vec<u32>) {
-    let (shift, mut words, mut masks) = (32 - filter.len().ilog2(), Aligned::<u32, 64>::default(), Aligned::<u64, 64>::default());
+    let (shift, mut words, mut masks) =
+        (32 - filter.len().ilog2(), Aligned::<u32, 64>::default(), Aligned::<u64, 64>::default());
     vectorized!([shift] for (first, entries) in (0..).step_by(64).zip(entries.chunks(64)) {
         (0..4).for_each(|line| prefetch(next.as_ptr().wrapping_add(first + 16 * line)));
         for ((word, mask), &entry) in words.iter_mut().zip(&mut *masks).zip(entries) {

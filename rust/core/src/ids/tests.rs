@@ -28,7 +28,8 @@ proptest! {
 
 /// Distinct ids, some of which are then copied, respelt, blanked or marked as missing.
 fn ids_with_repeats(len: usize, n_changed: usize) -> Vec<String> {
-    let (mut ids, mut draws): (Vec<_>, _) = ((0..len).map(|row| format!("G{row}")).collect(), Draws::new(len as u64, 0));
+    let (mut ids, mut draws): (Vec<_>, _) =
+        ((0..len).map(|row| format!("G{row}")).collect(), Draws::new(len as u64, 0));
     for _ in 0..n_changed {
         let other = ids[draws.below(len)].clone();
         let choices = [other.to_lowercase(), other.clone(), other, String::new(), "NA".into()];
@@ -39,7 +40,8 @@ fn ids_with_repeats(len: usize, n_changed: usize) -> Vec<String> {
 
 #[test]
 fn genes_agree_with_a_hash_map_however_few_ids_repeat() {
-    let sizes = [(1, 0), (700, 9), (70_001, 0), (70_001, 300), (70_001, 30_000), (1_400_000, 500), (1_400_000, 900_000)];
+    let sizes =
+        [(1, 0), (700, 9), (70_001, 0), (70_001, 300), (70_001, 30_000), (1_400_000, 500), (1_400_000, 900_000)];
     for (len, n_changed) in sizes {
         let (ids, mut seen, mut n_genes) = (ids_with_repeats(len, n_changed), HashMap::new(), 0);
         let gene = |id| {
@@ -48,7 +50,8 @@ fn genes_agree_with_a_hash_map_however_few_ids_repeat() {
             gene
         };
         let want: Vec<u32> = ids.iter().map(String::as_str).map(gene).collect();
-        let scan = Matcher::new(&texts(&ids[..1]), &texts::<&str>(&[]), Vec::new()).scan(&texts(&ids), true, true).unwrap();
+        let scan =
+            Matcher::new(&texts(&ids[..1]), &texts::<&str>(&[]), Vec::new()).scan(&texts(&ids), true, true).unwrap();
         assert!((0..len as u32).map(|row| scan.gene_of(row)).eq(want), "{len} rows, {n_changed} changed");
         assert_eq!((scan.groups.is_some(), scan.candidates[0]), (n_genes < len as u32, 0));
     }

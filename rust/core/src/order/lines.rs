@@ -136,7 +136,8 @@ impl Lines {
         let Zoning { shift, origin, .. } = self.zoning;
         parallel::map(shares, keys.len(), |(first, zones, lines)| {
             let mut above: u32 = counts[zones.end..].iter().sum();
-            let (mut own, mut positions) = (Aligned::<i64, { 2 * BLOCK }>::default(), Aligned::<u64, { 2 * BLOCK + AHEAD }>::default());
+            let (mut own, mut positions) =
+                (Aligned::<i64, { 2 * BLOCK }>::default(), Aligned::<u64, { 2 * BLOCK + AHEAD }>::default());
             let (low, high) = (zones.start as i64 + origin, zones.end as i64 + origin);
             for keys in keys.parts().flat_map(|part| part.chunks(2 * BLOCK)) {
                 let len = vectorized!(simd => keep(simd, keys, &mut own, #[inline(always)] |at, some| {

@@ -79,7 +79,8 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
 /// That two rows have the same score, to judge by the first rows. One tie there is taken for luck.
 fn chance_of_a_tie(scores: &Numbers) -> f64 {
     let sample = scores.slice(0..(scores.len() / 32).min(1 << 15)).present_keys();
-    let repeats = with_leaders(&sample, |leaders| leaders.iter().zip(0..).filter(|&(&first, row)| first != row).count());
+    let repeats =
+        with_leaders(&sample, |leaders| leaders.iter().zip(0..).filter(|&(&first, row)| first != row).count());
     2.0 * repeats.saturating_sub(1) as f64 / sample.len().pow(2).max(1) as f64
 }
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::Cutoff;
 use super::median::{ABSENT, LANES, Lanes, count_below, middle_sums};
 use super::rankings::{Rankings, Reader};
 use super::ranks::ControlRanks;
 use super::screen::{Screen, ScreenCriteria};
 use super::sets::RankSums;
-use super::Cutoff;
 use crate::chance::Series;
 use crate::memory::{self, Grow};
 use crate::scratch::reuse;
@@ -107,8 +107,7 @@ impl PairCriteria {
             for (ranks, rank_count) in reuse(ranks, rank_counts.len()).iter_mut().zip(rank_counts) {
                 ranks[lane] = if rank_count.tied == 0 { ABSENT } else { rank_count.doubled_rank() as u32 };
             }
-            let recalls: Vec<_> =
-                self.cutoffs.iter().map(|&cutoff| controls.recall_for_subsets(cutoff)).collect();
+            let recalls: Vec<_> = self.cutoffs.iter().map(|&cutoff| controls.recall_for_subsets(cutoff)).collect();
             for (limits, recall) in limits.iter_mut().zip(&recalls) {
                 [limits[0][lane], limits[1][lane]] = recall.rank_limits(n).map(|limit| limit as u32);
             }
@@ -146,7 +145,10 @@ impl PairCriteria {
             });
             // The processor cannot foresee writes to so many places. Each set asks for those of two rankings.
             for lane in [set % 8, set % 8 + 8] {
-                usual.iter().chain(&*recall_out).for_each(|out| prefetch(out.as_ptr().wrapping_add(lane * n_sets + set + 16)));
+                usual
+                    .iter()
+                    .chain(&*recall_out)
+                    .for_each(|out| prefetch(out.as_ptr().wrapping_add(lane * n_sets + set + 16)));
             }
             for (lane, (controls, recalls, screen)) in lanes.iter().enumerate() {
                 let (pair, n_listed, n_found) = (lane * n_sets + set, listed[lane] as f64, sums[lane].members);

@@ -130,7 +130,8 @@ fn hits(marked: &ClassKeys, scores: &Numbers, ends: &[i64], cutoffs: &[Cutoff]) 
         .map(|interval| interval % 2 == 0 && interval > 0 && is_near(bounds[interval / 2 - 1]))
         .collect();
     let parts = parallel::map(marked.parts(), marked.len(), |part| {
-        let (mut far, mut keys, mut intervals, mut kept) = (Histogram::new(near.len()), Vec::new(), aligned(), aligned());
+        let (mut far, mut keys, mut intervals, mut kept) =
+            (Histogram::new(near.len()), Vec::new(), aligned(), aligned());
         for block in part.chunks(BLOCK) {
             search.intervals(block, &mut intervals);
             far.add(&intervals[..block.len()]);
