@@ -90,6 +90,7 @@ def text_layouts(random, ids):
         "list": ids,
         "objects": np.array(ids, dtype=object),
         "unicode": np.array(filled),
+        "reversed unicode": strided(np.array(filled), -2),
         "swapped unicode": strided(np.array(filled).astype(np.array(filled).dtype.newbyteorder()), -2),
         "bytes": np.array([gene.encode() for gene in filled]),
         "variable width": np.array(filled, dtype=np.dtypes.StringDType()),

@@ -386,3 +386,11 @@ def test_a_sheet_of_a_workbook_is_a_truth_like_any_table(tmp_path):
     scores, sheets = TABLE.drop(columns="true"), [f"{book}::solved", f"{book}::labels"]
     for truth in ({"truth": sheets[0]}, {"truth": sheets[1], "label": "true"}, {"truth": sheets}):
         assert figures(cr.benchmark_scores(scores, id="gene", **truth, **OPTIONS)) == figures(EXPECTED)
+
+
+@pytest.mark.parametrize("higher_is_better", [True, False])
+def test_merged_repeats_keep_the_order_of_large_integers(higher_is_better):
+    scores = (2**60 + np.array([5, 0, 4, 3, 2, 1])) * (1 if higher_is_better else -1)
+    table = {"gene": list("AABCDE"), "true": [1, 1, 1, 0, 0, 0], "s": scores}
+    result = cr.benchmark_scores(table, label="true", scores=["s"], id="gene", higher_is_better=higher_is_better)
+    assert result.rows("summary", "roc_auc")[0]["value"] == 1

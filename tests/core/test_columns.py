@@ -43,10 +43,11 @@ def test_paired_columns_may_break_at_different_rows(label_type, risk_type):
             assert cr.roc_auc(labels, risks[other], nan_policy="omit") == oracle.near(auc), name
 
 
-@pytest.mark.parametrize("widths", [(1, 12), (1, 16), (10, 45)])
-def test_every_text_layout_reads_alike(widths):
+@pytest.mark.parametrize("letters", ["ABab01-. é", "ABab01-. "])
+@pytest.mark.parametrize("widths", [(1, 12), (1, 17), (1, 33), (10, 45)])
+def test_every_text_layout_reads_alike(widths, letters):
     random = np.random.default_rng(2)
-    pool = ["".join(random.choice(list("ABab01-. é"), random.integers(*widths))) for _ in range(700)]
+    pool = ["".join(random.choice(list(letters), random.integers(*widths))) for _ in range(700)]
     for gaps in (0, 0.1):
         ids = [None if random.random() < gaps else str(random.choice(pool)) for _ in range(1500)]
         want = [(gene or "").strip() or None for gene in ids]

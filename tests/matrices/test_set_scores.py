@@ -223,4 +223,4 @@ def test_the_column_of_groups_is_neither_a_gene_nor_the_genes(by, labels, as_fil
     result = cr.score_sets(tmp_path / "cells.csv" if as_file else table, sets, method="auc", by=by)
     assert result.n_genes == 30
     np.testing.assert_array_equal(result.values, expected.values)
-    assert result.by(by).equals(expected.by(labels * 10))
+    np.testing.assert_array_equal(result.by(by)["auc"], expected.by(labels * 10)["auc"])

@@ -4,6 +4,7 @@ import pickle
 import calibrank as cr
 import numpy as np
 import oracle
+import pandas as pd
 import pyarrow as pa
 import pytest
 from samples import SHAPES, codes, genome, ranking, without_provenance
@@ -51,6 +52,41 @@ def test_large_tables_with_repeats(rows_per_gene):
     ids, scores, controls = messy("four decimals", 150_000, rows_per_gene)
     result = cr.validate_ranking({"gene": pa.array(ids), "score": scores}, positive=controls[:20])
     assert figures(result) == expected(ids, scores, controls[:20])
+
+
+@pytest.mark.parametrize("duplicates", ["best", "mean"])
+@pytest.mark.parametrize("n_repeats", [3, 2000, 400_000])
+def test_very_many_genes_with_some_repeats(n_repeats, duplicates):
+    random, n = np.random.default_rng(n_repeats), 600_000
+    repeated = random.integers(n, size=n_repeats)
+    ids = random.permutation(np.concatenate([np.arange(n), repeated]))
+    scores = np.where(random.random(len(ids)) < 0.01, np.nan, random.integers(10**6, size=len(ids)))
+    by_gene = pd.Series(scores).groupby(ids).agg("max" if duplicates == "best" else "mean").dropna()
+    controls = by_gene.index.intersection([*repeated[:10], *range(0, n, 30_000)])
+    result = cr.validate_ranking(
+        {"gene": ids, "score": -scores}, positive=controls, duplicates=duplicates, higher_is_better=False
+    )
+    assert (result.n_ranked, result.n_unscored) == (len(by_gene), np.isnan(scores).sum())
+    percentiles = (by_gene.rank()[controls] - 1) / (len(by_gene) - 1)
+    np.testing.assert_allclose(np.sort(result.positive.genes.percentiles()), np.sort(percentiles))
+    assert result.top_genes[0].score == -by_gene.max()
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 9])
+@pytest.mark.parametrize("n_repeats", [0, 60, 1500])
+def test_the_p_value_with_repeats_is_that_of_sets_with_as_many_rows(n_repeats, decimals):
+    random, n = np.random.default_rng(decimals), 6000
+    ids = np.concatenate([np.arange(n), np.arange(n_repeats or n)])
+    scores = random.normal(0.7 * np.isin(ids, [0, 1, 2, *range(n - 9, n)])).round(decimals)
+    result = cr.validate_ranking({"gene": ids, "score": scores}, positive=[0, 1, 2, *range(n - 9, n)])
+    ranks = pd.Series(scores).groupby(ids).max().rank().to_numpy()
+    pools = [(ranks[:n_repeats], 3), (ranks[n_repeats:], 9)] if n_repeats else [(ranks, 12)]
+    draws = [random.integers(len(pool), size=(300_000, size)) for pool, size in pools]
+    are_sets = np.all([np.diff(np.sort(drawn)).all(axis=1) for drawn in draws], axis=0)
+    sums = sum(pool[drawn[are_sets]].sum(axis=1) for (pool, _), drawn in zip(pools, draws, strict=True))
+    found = ranks[:3].sum() + ranks[-9:].sum()
+    simulated = 2 * min(np.mean(sums >= found), np.mean(sums <= found))
+    assert result.positive.p_value == pytest.approx(simulated, abs=4 * np.sqrt(2 * simulated / len(sums)))
 
 
 @pytest.mark.parametrize("n", [3000, 1_200_000])

@@ -11,6 +11,7 @@ import numpy as np
 
 from calibrank import _core
 from calibrank._core import Detail
+from calibrank.base import arrays
 from calibrank.base.errors import CalibrankWarning
 from calibrank.data.sample import MIN_CLUSTERS, Sample
 from calibrank.data.score_keys import merge_key_types
@@ -31,7 +32,7 @@ def discriminate(sample: Sample, with_variance: bool = False) -> _core.Discrimin
 def discriminate_all(source: SampleSource, detail: Detail) -> _core.Discrimination:
     """For any number of rows, in memory that grows with the events."""
     if source.streamed:
-        thresholds = np.unique(np.concatenate(source.reduce(_Events.of, _Events.merge).keys))
+        thresholds = arrays.distinct(np.concatenate(source.reduce(_Events.of, _Events.merge).keys))
         source.use_batches_of(_ROWS_PER_EVENT * len(thresholds))
     if not source.streamed:
         return source.whole(lambda sample: _core.discrimination(sample, detail))

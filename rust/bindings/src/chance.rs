@@ -76,7 +76,11 @@ impl MatchedSets {
 #[pyfunction]
 fn row_strata<'py>(py: Python<'py>, n_rows: PyReadonlyArray1<u32>) -> PyResult<Array<'py, u32>> {
     let n_rows = copied(&n_rows)?;
-    Ok(run(py, || Ok(chance::row_strata(&n_rows).0))?.into_pyarray(py))
+    let of_genes = || {
+        let strata = chance::RowStrata::new(&n_rows);
+        Ok(calibrank_core::memory::collected(n_rows.iter().map(|&rows| strata.of(rows))))
+    };
+    Ok(run(py, of_genes)?.into_pyarray(py))
 }
 
 #[pyfunction]

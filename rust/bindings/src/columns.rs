@@ -10,7 +10,7 @@ use crate::buffers::{
     NumpyArray, arrow_chunks, arrow_number_chunk, arrow_text_chunk, numpy_mask, numpy_number_type, numpy_values,
 };
 use crate::call::{Array, copied, fill, guarded, run, to_python};
-use crate::objects::{collect_numbers, collect_texts, with_items};
+use crate::objects::{Objects, collect_numbers, collect_texts};
 
 #[pyclass(frozen, module = "calibrank._core")]
 pub struct Numbers(pub column::Numbers);
@@ -30,7 +30,7 @@ impl Numbers {
         mask: Option<&NumpyArray<'py>>,
         name: &str,
     ) -> PyResult<Option<Self>> {
-        Ok(with_items(values, mask, |items| collect_numbers(name, items))?.map(Self))
+        Ok(guarded(|| collect_numbers(name, Objects::new(values, mask)?.items()?))?.map(Self))
     }
 
     #[staticmethod]
@@ -115,7 +115,7 @@ impl Texts {
         let unit = match values.dtype().kind() {
             b'U' => NumberType::U32,
             b'S' => NumberType::U8,
-            _ => return with_items(values, mask, |items| collect_texts(name, items)).map(Self),
+            _ => return guarded(|| collect_texts(name, Objects::new(values, mask)?.items()?)).map(Self),
         };
         let layout = TextLayout::Fixed { cells: numpy_values(values, unit)?, width: values.dtype().itemsize() };
         Self::of_layout(name, layout, mask, values.len())

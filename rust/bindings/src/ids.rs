@@ -111,14 +111,18 @@ impl PartialScores {
         self.0.scores.higher_is_better()
     }
 
+    fn best_of_items(&self, py: Python, items: PyReadonlyArray1<u32>, n_items: usize) -> PyResult<Numbers> {
+        let items = copied(&items)?;
+        run(py, || Ok(Numbers(self.0.totals(&items, n_items, ids::Duplicates::Best)?.scores)))
+    }
+
     fn finish(&self, py: Python) -> PyResult<FinishedScores> {
-        let ((values, order), n_rows, n_repeats) =
-            run(py, || Ok((self.0.finished(), self.0.repeated_rows(), self.0.n_repeats())))?;
+        let ((values, order), repeats) = run(py, || Ok((self.0.finished(), self.0.repeats())))?;
         Ok(FinishedScores {
             shown: order.as_ref().map(|_| Py::new(py, Numbers(values.clone()))).transpose()?,
             order: Py::new(py, Numbers(order.unwrap_or(values)))?,
-            n_rows: n_rows.map(|n_rows| n_rows.into_pyarray(py).unbind()),
-            n_repeats,
+            n_rows: repeats.n_rows.map(|n_rows| n_rows.into_pyarray(py).unbind()),
+            n_repeats: repeats.surplus,
         })
     }
 }

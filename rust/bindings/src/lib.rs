@@ -3,6 +3,8 @@
 // PyO3 hands over arguments by value.
 #![allow(clippy::needless_pass_by_value)]
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod buffers;
 mod call;
 mod chance;

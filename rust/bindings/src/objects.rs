@@ -1,5 +1,7 @@
 //! Python objects have no buffer to borrow, so their values are collected.
 
+use std::borrow::Borrow;
+
 use calibrank_core::Scratch;
 use calibrank_core::column::{NumberType, Numbers, Texts};
 use calibrank_core::memory::{self, Grow};
@@ -11,12 +13,14 @@ use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
 use crate::buffers::NumpyArray;
 use crate::call::{InputError, copied, guarded, to_python};
 
-/// `None` stands for a masked row.
-pub trait Items<'py>: ExactSizeIterator<Item = Option<Bound<'py, PyAny>>> {}
-impl<'py, T: ExactSizeIterator<Item = Option<Bound<'py, PyAny>>>> Items<'py> for T {}
+/// An item of an array. `None` stands for a masked row.
+type Item<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 /// The usual case: besides `None`, only floats or only 64-bit integers. For any other mixture there is no column.
-pub fn collect_numbers<'py>(name: &str, items: impl Items<'py>) -> PyResult<Option<Numbers>> {
+pub fn collect_numbers<'a, 'py: 'a>(
+    name: &str,
+    items: impl ExactSizeIterator<Item = Item<'a, 'py>>,
+) -> PyResult<Option<Numbers>> {
     let mut bits = Scratch::<i64>::zeroed(items.len()).map_err(to_python)?;
     let mut present = Scratch::<u8>::zeroed(items.len()).map_err(to_python)?;
     let (mut floats, mut integers) = (0, 0);
@@ -38,15 +42,20 @@ pub fn collect_numbers<'py>(name: &str, items: impl Items<'py>) -> PyResult<Opti
     Ok((floats == 0 || integers == 0).then(|| Numbers::owned(name, number_type, bits, present)))
 }
 
-pub fn collect_texts<'py>(name: &str, items: impl Items<'py>) -> PyResult<Texts> {
+pub fn collect_texts<'py>(
+    name: &str,
+    items: impl ExactSizeIterator<Item = Option<impl Borrow<Bound<'py, PyAny>>>>,
+) -> PyResult<Texts> {
     let (mut ends, mut data) = (memory::with_capacity(items.len() + 1), memory::with_capacity(items.len() * 12));
     ends.push(0);
     for (row, item) in items.enumerate() {
-        if let Some(text) = item.as_ref().and_then(|item| item.cast_exact::<PyString>().ok()?.to_str().ok()) {
+        let item = item.as_ref().map(Borrow::borrow);
+        if let Some(text) = item.and_then(|item| item.cast_exact::<PyString>().ok()?.to_str().ok()) {
             data.make_room(text.len());
             data.extend_from_slice(text.as_bytes());
-        } else if let Some(other) = &item {
-            data.add_all(other_text(other, name, row)?);
+        } else if let Some(other) = item {
+            // Its own methods will run, and might take it out of the array.
+            data.add_all(other_text(&other.clone(), name, row)?);
         }
         ends.add(data.len() as i64);
     }
@@ -76,23 +85,23 @@ fn other_text(item: &Bound<PyAny>, name: &str, row: usize) -> PyResult<Vec<u8>> 
     Ok(item.str()?.to_string_lossy().into_owned().into_bytes())
 }
 
-/// Calls `collect` on the items of an object array.
-pub fn with_items<'py, T>(
-    values: &NumpyArray<'py>,
-    mask: Option<&NumpyArray<'py>>,
-    collect: impl FnOnce(&mut dyn Items<'py>) -> PyResult<T>,
-) -> PyResult<T> {
-    // rust-numpy drops the remainder of a stride, so it would read the field of a record array between its pointers.
-    let regular =
-        values.is_aligned() && values.strides().iter().all(|stride| stride % size_of::<usize>() as isize == 0);
-    let values = if regular { values.clone().into_any() } else { values.call_method0("copy")? };
-    let objects = values.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?;
-    let objects = objects.as_array();
-    let flags = |mask: &NumpyArray| copied(&mask.call_method1("view", ("u1",))?.extract::<PyReadonlyArray1<u8>>()?);
-    let mask = mask.map(flags).transpose()?;
-    let item =
-        |row: usize| mask.as_ref().is_none_or(|mask| mask[row] == 0).then(|| objects[row].bind(values.py()).clone());
-    guarded(|| collect(&mut (0..objects.len()).map(item)))
+/// An object array, and a byte for each row that is 0 unless it is masked.
+pub struct Objects<'py>(PyReadonlyArray1<'py, Py<PyAny>>, Option<Vec<u8>>);
+
+impl<'py> Objects<'py> {
+    pub fn new(values: &NumpyArray<'py>, mask: Option<&NumpyArray<'py>>) -> PyResult<Self> {
+        // rust-numpy drops the remainder of a stride, so it would read the field of a record array between its pointers.
+        let regular = values.is_aligned() && values.is_contiguous();
+        let values = if regular { values.clone().into_any() } else { values.call_method0("copy")? };
+        let flags = |mask: &NumpyArray| copied(&mask.call_method1("view", ("u1",))?.extract::<PyReadonlyArray1<u8>>()?);
+        Ok(Self(values.cast::<PyArray1<Py<PyAny>>>()?.try_readonly()?, mask.map(flags).transpose()?))
+    }
+
+    pub fn items(&self) -> PyResult<impl ExactSizeIterator<Item = Item<'_, 'py>>> {
+        let Self(objects, mask) = self;
+        let rows = objects.as_slice()?.iter().enumerate();
+        Ok(rows.map(|(row, item)| mask.as_ref().is_none_or(|mask| mask[row] == 0).then(|| item.bind(objects.py()))))
+    }
 }
 
 /// Whether the items are different strings, none of which is empty or may have space around it.

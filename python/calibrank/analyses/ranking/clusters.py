@@ -11,7 +11,7 @@ import numpy as np
 
 from calibrank import _core
 from calibrank.analyses.ranking.result import SetSummary, Side
-from calibrank.base import wording
+from calibrank.base import arrays, wording
 from calibrank.base.errors import InputError
 from calibrank.base.results import Interval
 from calibrank.data.sample import MIN_CLUSTERS, Sample
@@ -51,7 +51,7 @@ def cluster_codes(genes: GeneTable, column: str) -> NDArray[np.uint32]:
 
 def are_too_few(clusters: NDArray[np.uint32]) -> bool:
     """For the clusters of some controls. Controls that are all unrelated are never too few."""
-    return len(np.unique(clusters)) < min(MIN_CLUSTERS, len(clusters))
+    return len(arrays.distinct(clusters)) < min(MIN_CLUSTERS, len(clusters))
 
 
 def marks(n_genes: int, controls: NDArray[np.uint32]) -> _core.Numbers:
@@ -80,13 +80,13 @@ class Clusters:
     def shared_by(self, genes: NDArray[np.uint32]) -> NDArray[np.uint32] | None:
         """The cluster of each of these genes, or None if no two share one."""
         clusters = self._codes[genes]
-        return clusters if len(np.unique(clusters)) < len(clusters) else None
+        return clusters if len(arrays.distinct(clusters)) < len(clusters) else None
 
     def shortage(self, genes: NDArray[np.uint32], side: Side) -> str | None:
         """A sentence, if these controls lie in too few clusters."""
         if not are_too_few(clusters := self._codes[genes]):
             return None
-        count = wording.count(len(np.unique(clusters)), "cluster")
+        count = wording.count(len(arrays.distinct(clusters)), "cluster")
         return (
             f"The {len(genes):,} {side} controls found lie in only {count}, and a test or an interval needs "
             f"{MIN_CLUSTERS}. Add controls that are not related to them."

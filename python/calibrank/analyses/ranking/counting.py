@@ -17,6 +17,7 @@ import numpy as np
 from calibrank import _core
 from calibrank._core import PartialScores
 from calibrank.analyses.ranking.scan import N_EXAMPLES, N_NAMED, TOP, RankingScan, scan_ranking
+from calibrank.base import arrays
 from calibrank.base.errors import InputError
 from calibrank.data.rankings.rows import Entries, Gathered
 from calibrank.data.rankings.table import GeneScores, GeneTable, TableReader
@@ -62,7 +63,7 @@ class _FirstPass:
 
 def _excerpt(genes: GeneTable, scores: GeneScores) -> Entries:
     first, top = np.arange(min(genes.n_genes, N_EXAMPLES)), _core.top_of(genes.index, scores.scores, TOP, N_NAMED)
-    kept = np.unique(np.concatenate([first, top.genes, genes.index.candidates()])).astype(np.uint32)
+    kept = arrays.distinct(np.concatenate([first, top.genes, genes.index.candidates()])).astype(np.uint32)
     return Entries(genes.index.ids(kept), [PartialScores(scores.scores.take(kept))])
 
 

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from calibrank import _core
-from calibrank._core import Numbers
+from calibrank._core import Numbers, PartialScores
+from calibrank.base import arrays
 from calibrank.base.errors import InputError
 from calibrank.data.sample import Labels
 from calibrank.data.truth.items import IdColumns, Items, read_groups, refuse_unnamed
 from calibrank.data.truth.labelled import UNLABELLED, Ids, Labelled, read_label_codes, rows_where
-from calibrank.data.variants.cells import best_of, best_scores
+from calibrank.data.variants.cells import best_scores
 from calibrank.sources.columns import numbers_in
 
 if TYPE_CHECKING:
@@ -115,10 +116,8 @@ class Labeller:
                 )
         is_first = leaders == np.arange(len(leaders))
         rows = rows_where(is_first)
-        items, best = (np.cumsum(is_first, dtype=np.uint32) - 1)[leaders], {}
-        for name, way in self.directions.items():
-            values = best_of(way).of_items(labelled.scores[name].to_numpy(), items, len(rows))
-            best[name] = way.apply(Numbers.from_numpy(values, None, f"column {name!r}"))
+        items = (np.cumsum(is_first, dtype=np.uint32) - 1)[leaders]
+        best = {name: PartialScores(each).best_of_items(items, len(rows)) for name, each in labelled.scores.items()}
         return replace(replace(labelled, scores={}).take(rows), scores=best)
 
 
@@ -159,7 +158,7 @@ def _first_rows(items: Ids, groups: Labels | None) -> NDArray[np.uint32] | None:
         return None
     # Rows that share a mark such as NA for want of an id are not one item.
     repeats = np.flatnonzero(leaders != np.arange(len(ids)))
-    repeated = np.unique(ids[repeats])
+    repeated = arrays.distinct(ids[repeats])
     is_mark = [name in _core.NO_ID_MARKS for name in distinct.take(repeated).to_list()]
     strays = repeats[np.isin(ids[repeats], repeated[is_mark])]
     leaders[strays] = strays

@@ -7,12 +7,14 @@ mod saddlepoint;
 mod sample;
 mod series;
 mod strata;
+mod stratified;
 #[cfg(test)]
 mod tests;
 mod untied;
 
 pub use matched::MatchedSets;
-pub use rank_sum::{RankSumNull, StratifiedNull, Tails};
+pub use rank_sum::{RankSumNull, Tails};
 pub use sample::sample_genes;
 pub(crate) use series::Series;
-pub use strata::{crossed_strata, row_strata};
+pub use strata::{RowStrata, crossed_strata};
+pub use stratified::StratifiedNull;

@@ -8,8 +8,7 @@ use statrs::function::factorial::ln_binomial;
 
 use super::pool::{Pool, Runs};
 use super::series::{Cumulants, Series};
-use super::{row_strata, saddlepoint, untied};
-use crate::memory::{collected, filled, with_capacity, zeroed};
+use super::{saddlepoint, untied};
 use crate::order::RankCount;
 
 /// A tie must be known if it holds one gene in this many. All smaller ones change the variance by under a millionth.
@@ -23,7 +22,7 @@ pub struct Tails {
 }
 
 impl Tails {
-    const UNDEFINED: Self = Self { higher: f64::NAN, lower: f64::NAN };
+    pub(super) const UNDEFINED: Self = Self { higher: f64::NAN, lower: f64::NAN };
 
     /// Twice the smaller tail.
     pub fn two_sided(self) -> f64 {
@@ -70,8 +69,7 @@ impl RankSumNull {
         if members == 0 || members >= pool.size {
             return Tails::UNDEFINED;
         }
-        let widest_small_tie = || member_ties.filter(|tied| tied * LARGE_TIE < pool.size).max().unwrap_or(1);
-        one_pool(pool, members, doubled_rank_sum as i64, widest_small_tie)
+        one_pool(pool, members, doubled_rank_sum as i64, || widest_small_tie(member_ties, pool.size))
     }
 
     /// The first step of [`tails`](Self::tails), which is the only one for most sets.
@@ -80,6 +78,11 @@ impl RankSumNull {
         let applies = (members > 1) & (members < self.0.size);
         if applies { Cumulants::of(&self.0, members).series(doubled_rank_sum as i64) } else { Series::default() }
     }
+}
+
+/// Of the ties of these sizes, the widest that a pool may not know of.
+pub(super) fn widest_small_tie(sizes: impl Iterator<Item = u64>, n_ranked: u64) -> u64 {
+    sizes.filter(|tied| tied * LARGE_TIE < n_ranked).max().unwrap_or(1)
 }
 
 #[inline]
@@ -102,7 +105,7 @@ fn beyond_the_series(pool: &Pool, drawn: u64, sum: i64, cumulants: &Cumulants, h
     }
 }
 
-fn several_pools(draws: &[(&Pool, u64)], sum: i64, hidden_tie: u64) -> Tails {
+pub(super) fn several_pools(draws: &[(&Pool, u64)], sum: i64, hidden_tie: u64) -> Tails {
     let varies = |&&(pool, drawn): &&(&Pool, u64)| pool.varies(drawn);
     let mut varying = draws.iter().filter(varies);
     if let (Some(&(pool, drawn)), None) = (varying.next(), varying.next()) {
@@ -160,60 +163,4 @@ fn by_parts([first, second]: &[Pool; 2], drawn: u64, sum: i64, hidden_tie: u64) 
         }
     }
     Tails { higher: tails.higher.min(1.0), lower: tails.lower.min(1.0) }
-}
-
-/// Random sets that take as many genes from each [stratum of row counts](row_strata) as the given set does.
-pub struct StratifiedNull {
-    pools: Vec<Pool>,
-    /// Each gene's stratum and doubled rank.
-    genes: Vec<(u32, u32)>,
-    n_ranked: usize,
-}
-
-impl StratifiedNull {
-    /// From each gene's doubled rank and number of scored rows. A gene without rows is not ranked.
-    pub fn new(doubled_ranks: &[u32], n_rows: &[u32]) -> Self {
-        let (strata, n_strata) = row_strata(n_rows);
-        let genes = collected(strata.into_iter().zip(doubled_ranks.iter().copied()));
-        let ranked = || genes.iter().filter(|(stratum, _)| *stratum < n_strata);
-        // A counting sort. Half of a doubled rank is the middle position of its tie, so no two ties share it.
-        let mut ends = zeroed::<u32>(genes.len());
-        ranked().for_each(|&(_, rank)| ends[rank as usize / 2] += 1);
-        let n_ranked = ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start)) as usize;
-        let mut sorted = filled((0, 0), n_ranked);
-        for &gene in ranked() {
-            let end = &mut ends[gene.1 as usize / 2];
-            sorted[*end as usize] = gene;
-            *end += 1;
-        }
-        let mut runs = collected((0..n_strata).map(|_| Runs::default()));
-        for tie in sorted.chunk_by_mut(|a, b| a.1 == b.1) {
-            tie.sort_unstable();
-            for same in tie.chunk_by(|a, b| a == b) {
-                runs[same[0].0 as usize].push(same[0].1.into(), same.len() as u64, 0);
-            }
-        }
-        Self { pools: collected(runs.into_iter().map(|runs| Pool::with_parts(runs, 3))), genes, n_ranked }
-    }
-
-    /// For the set of these ranked genes.
-    pub fn tails(&self, genes: &[u32]) -> Tails {
-        if genes.is_empty() || genes.len() >= self.n_ranked {
-            return Tails::UNDEFINED;
-        }
-        let (mut drawn, mut sum) = (zeroed::<u32>(self.pools.len()), 0);
-        let mut strata = with_capacity(genes.len().min(drawn.len()));
-        for &gene in genes {
-            let (stratum, rank) = self.genes[gene as usize];
-            if drawn[stratum as usize] == 0 {
-                strata.push(stratum as usize);
-            }
-            drawn[stratum as usize] += 1;
-            sum += i64::from(rank);
-        }
-        // In one order, so that rounding does not depend on that of the genes.
-        strata.sort_unstable();
-        let draws = collected(strata.into_iter().map(|stratum| (&self.pools[stratum], u64::from(drawn[stratum]))));
-        several_pools(&draws, sum, 1)
-    }
 }

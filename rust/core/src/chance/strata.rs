@@ -12,32 +12,75 @@ const GENES_PER_STRATUM: u32 = 25;
 /// span more, or a few very long genes would be set against short ones.
 const WIDEST_RATIO: f64 = 1.2;
 
-/// Strata by number of rows, since a gene's best score rises with it: each gene's stratum, and how many there are.
-/// Equal counts always share one. Genes without rows get `u32::MAX`.
-pub fn row_strata(n_rows: &[u32]) -> (Vec<u32>, u32) {
-    const COMMON: usize = 4096;
-    let (mut common, mut rare) = (vec![0u32; COMMON], HashMap::<u32, u32>::default());
-    for &rows in n_rows {
-        if let Some(genes) = common.get_mut(rows as usize) {
-            *genes += 1;
-        } else {
-            rare.make_room(1);
-            *rare.entry(rows).or_default() += 1;
+/// Genes are taken so many at a time, since long runs of them have the same number of rows.
+const RUN: usize = 64;
+
+/// Strata by number of rows, since a gene's best score rises with it. Equal counts always share one.
+pub struct RowStrata {
+    /// The stratum of each number of rows.
+    common: Vec<u32>,
+    rare: HashMap<u32, u32>,
+    pub count: u32,
+    /// The stratum that has the most genes.
+    pub largest: u32,
+}
+
+#[inline(always)]
+fn all_equal(run: &[u32]) -> bool {
+    run.iter().fold(true, |equal, &rows| equal & (rows == run[0]))
+}
+
+impl RowStrata {
+    pub fn new(n_rows: &[u32]) -> Self {
+        const COMMON: usize = 4096;
+        let (mut common, mut rare) = (vec![0u32; COMMON], HashMap::<u32, u32>::default());
+        let mut add = |rows: u32, more: usize| {
+            if let Some(genes) = common.get_mut(rows as usize) {
+                *genes += more as u32;
+            } else {
+                rare.make_room(1);
+                *rare.entry(rows).or_default() += more as u32;
+            }
+        };
+        for run in n_rows.chunks(RUN) {
+            if all_equal(run) { add(run[0], run.len()) } else { run.iter().for_each(|&rows| add(rows, 1)) }
+        }
+        // Each count of genes is now replaced by its stratum.
+        let levels = (0..).zip(&mut common).skip(1).chain(rare.iter_mut().map(|(&rows, genes)| (rows, genes)));
+        let mut levels = collected(levels.filter(|(_, genes)| **genes > 0));
+        levels.sort_unstable_by_key(|&(rows, _)| std::cmp::Reverse(rows));
+        let (mut count, mut size, mut most_rows, mut largest) = (0, GENES_PER_STRATUM, 0, (0, 0));
+        for (rows, genes) in levels {
+            if size.max(*genes) >= GENES_PER_STRATUM || f64::from(most_rows) > WIDEST_RATIO * f64::from(rows) {
+                (count, size, most_rows) = (count + 1, 0, rows);
+            }
+            size += std::mem::replace(genes, count - 1);
+            largest = largest.max((size, count - 1));
+        }
+        common[0] = u32::MAX;
+        Self { common, rare, count, largest: largest.1 }
+    }
+
+    /// The stratum of a gene that has this many rows, or `u32::MAX` for none.
+    #[inline]
+    pub fn of(&self, rows: u32) -> u32 {
+        *self.common.get(rows as usize).unwrap_or_else(|| &self.rare[&rows])
+    }
+
+    /// Adds the genes that have rows and are not in the largest stratum.
+    pub fn outside_largest(&self, n_rows: &[u32], genes: &mut Vec<u32>) {
+        let is_outside = |rows: u32| (rows > 0) & (self.of(rows) != self.largest);
+        for (first, run) in (0..).step_by(RUN).zip(n_rows.chunks(RUN)) {
+            if is_outside(run[0]) || !all_equal(run) {
+                let (mut kept, mut len) = ([0; RUN], 0);
+                for (gene, &rows) in (first..).zip(run) {
+                    kept[len % RUN] = gene;
+                    len += usize::from(is_outside(rows));
+                }
+                genes.add_all(kept[..len].iter().copied());
+            }
         }
     }
-    // Each count of genes is now replaced by its stratum.
-    let levels = (0..).zip(&mut common).skip(1).chain(rare.iter_mut().map(|(&rows, genes)| (rows, genes)));
-    let mut levels = collected(levels.filter(|(_, genes)| **genes > 0));
-    levels.sort_unstable_by_key(|&(rows, _)| std::cmp::Reverse(rows));
-    let (mut n_strata, mut size, mut most_rows) = (0, GENES_PER_STRATUM, 0);
-    for (rows, genes) in levels {
-        if size.max(*genes) >= GENES_PER_STRATUM || f64::from(most_rows) > WIDEST_RATIO * f64::from(rows) {
-            (n_strata, size, most_rows) = (n_strata + 1, 0, rows);
-        }
-        size += std::mem::replace(genes, n_strata - 1);
-    }
-    common[0] = u32::MAX;
-    (collected(n_rows.iter().map(|rows| *common.get(*rows as usize).unwrap_or_else(|| &rare[rows]))), n_strata)
 }
 
 /// Each gene's stratum, when the genes are cut into bands by `first` and each band into strata by `second`. Genes that

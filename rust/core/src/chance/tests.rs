@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{RankSumNull, StratifiedNull, Tails, row_strata};
+use super::{RankSumNull, RowStrata, StratifiedNull, Tails};
 use crate::order::RankCount;
 use crate::random::Draws;
 
@@ -141,8 +141,12 @@ fn stratified_tails_follow_the_exact_distribution() {
                 genes.sort_unstable_by_key(|&gene| ranks[gene as usize]);
                 groups.push((genes, drawn));
             }
-            let (null, want, mut ratios) =
-                (StratifiedNull::new(&ranks, &n_rows), exact_p_values(&chances), BTreeMap::new());
+            let (strata, blocks) = (RowStrata::new(&n_rows), rank_counts(&sizes));
+            let block_of = |rank: u32| *blocks.iter().find(|block| block.doubled_rank() == rank.into()).unwrap();
+            let placed: Vec<_> = n_rows.iter().zip(&ranks).map(|(&n, &rank)| (strata.of(n), block_of(rank))).collect();
+            let outside = placed.iter().copied().filter(|gene| gene.0 != strata.largest);
+            let null = StratifiedNull::new(&strata, outside, &blocks, ranks.len() as u64).unwrap();
+            let (want, mut ratios) = (exact_p_values(&chances), BTreeMap::new());
             for _ in 0..300 {
                 // Sets from ever nearer the top reach every part of the tail.
                 let (mut set, share) = (Vec::new(), 1 + random.below(30));
@@ -151,6 +155,7 @@ fn stratified_tails_follow_the_exact_distribution() {
                     set.extend((0..*drawn).map(|_| top.swap_remove(random.below(top.len()))));
                 }
                 let sum: usize = set.iter().map(|&gene| ranks[gene as usize] as usize).sum();
+                let set: Vec<_> = set.iter().map(|&gene| placed[gene as usize]).collect();
                 ratios.insert(sum, null.tails(&set).two_sided() / want[sum]);
             }
             let (low, high) =
@@ -163,7 +168,10 @@ fn stratified_tails_follow_the_exact_distribution() {
 #[test]
 fn strata_hold_genes_with_like_rows() {
     let n_rows: Vec<u32> = [vec![0], vec![1; 500], vec![2; 3], (1000..1060).collect(), vec![90_000]].concat();
-    let (strata, count) = row_strata(&n_rows);
+    let (found, mut outside) = (RowStrata::new(&n_rows), Vec::new());
+    let (strata, count) = (n_rows.iter().map(|&rows| found.of(rows)).collect::<Vec<_>>(), found.count);
+    found.outside_largest(&n_rows, &mut outside);
+    assert!(outside.into_iter().eq(501..565));
     let sizes: Vec<_> = strata.chunk_by(|a, b| a == b).map(<[u32]>::len).collect();
     assert_eq!((strata[0], count, sizes), (u32::MAX, 6, vec![1, 500, 3, 10, 25, 25, 1]));
 }

@@ -69,9 +69,8 @@ impl Numbers {
     #[must_use]
     pub fn with_keys(&self, mut keys: Scratch<i64>, present: Option<Scratch<u8>>) -> Self {
         let number_type = self.number_type.widened();
-        for key in keys.iter_mut() {
-            *key = number_type.bits_of_key(*key ^ self.flip);
-        }
+        let (flip, all) = (self.flip, &mut *keys);
+        vectorized!([number_type, flip] all.iter_mut().for_each(|key| *key = number_type.bits_of_key(*key ^ flip)));
         Self { flip: self.flip, ..Self::owned(&self.name, number_type, keys, present) }
     }
 
@@ -336,7 +335,7 @@ impl Numbers {
         for ((out, flag), key) in keys.iter_mut().zip(present.iter_mut()).zip(self.keys_at(rows)) {
             (*out, *flag) = (key.unwrap_or(0), u8::from(key.is_some()));
         }
-        Ok(self.with_keys(keys, Some(present)))
+        Ok(self.with_keys(keys, present.contains(&0).then_some(present)))
     }
 
     /// Writes every value to `out`, with NaN where it is missing.

@@ -1,5 +1,7 @@
 //! The text of one row.
 
+use crate::memory::Grow;
+
 /// One row's text. It keeps the rest of its buffer in view, so that a short text can be loaded as one word.
 #[derive(Clone, Copy, Default)]
 pub struct Text<'a> {
@@ -38,14 +40,30 @@ impl<'a> Text<'a> {
         u64::from_le_bytes(loaded) & u64::MAX.unbounded_shr(64 - 8 * kept as u32)
     }
 
+    #[inline(always)]
+    pub(super) fn append_to(self, data: &mut Vec<u8>) {
+        data.make_room(self.len.max(16));
+        match self.rest.first_chunk::<16>() {
+            // A copy of a fixed size needs no call.
+            Some(padded) if self.len <= 16 => {
+                data.extend_from_slice(padded);
+                data.truncate(data.len() - 16 + self.len);
+            }
+            _ => data.extend_from_slice(self.bytes()),
+        }
+    }
+
     /// Without surrounding white space, Unicode's included.
     #[inline(always)]
     #[must_use]
     pub fn trimmed(self) -> Self {
-        match self.bytes() {
-            [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => self,
-            bytes => Self::new(trim(bytes)),
+        // Field by field: a copy of the whole would go through memory, and wait there for every load before it.
+        let Self { mut rest, mut len } = self;
+        if !matches!(&rest[..len], [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic()) {
+            rest = trim(&rest[..len]);
+            len = rest.len();
         }
+        Self { rest, len }
     }
 }
 

@@ -205,7 +205,7 @@ impl Texts {
     /// For a loop that is at `rows[at]` and will [`get`](Self::get) the rows that follow.
     #[inline(always)]
     pub fn prefetch_ahead(&self, rows: &[u32], at: usize) {
-        if let Some(&[near, .., far]) = rows.get(at + 12..at + 32) {
+        if let Some(&[near, .., far]) = rows.get(at + 16..at + 40) {
             self.prefetch(far as usize, false);
             self.prefetch(near as usize, true);
         }
@@ -220,7 +220,10 @@ impl Texts {
                 prefetch(data.as_ptr().wrapping_add(offsets.get::<i64>(row) as usize));
             }
             (TextLayout::Views { views, buffers }, true) => prefetch(viewed(views, buffers, row).rest.as_ptr()),
-            (TextLayout::Views { views, .. }, false) => prefetch(views.as_ptr().wrapping_add(16 * row)),
+            // The words of a short text reach into the next view.
+            (TextLayout::Views { views, .. }, false) => {
+                [0, 19].into_iter().for_each(|at| prefetch(views.as_ptr().wrapping_add(16 * row + at)));
+            }
             (
                 TextLayout::Offsets { offsets: at, .. }
                 | TextLayout::Fixed { cells: at, .. }
@@ -269,13 +272,17 @@ impl Texts {
 
     #[must_use]
     pub fn take(&self, rows: &[u32]) -> Self {
-        let (mut ends, mut data, mut spare) = (memory::with_capacity(rows.len() + 1), Vec::new(), Vec::new());
+        const SHARE: usize = 1 << 19;
+        if rows.len() > SHARE {
+            let parts = parallel::map(rows.chunks(SHARE), rows.len(), |rows| self.take(rows).chunks.chunks[0].clone());
+            return Self { name: self.name.clone(), chunks: Chunked::of_parts(parts, |chunk| chunk.len) };
+        }
+        let (mut ends, mut spare) = (memory::with_capacity(rows.len() + 1), Vec::new());
+        let mut data = memory::with_capacity(12 * rows.len() + 16);
         ends.push(0);
         for (at, &row) in rows.iter().enumerate() {
             self.prefetch_ahead(rows, at);
-            let text = self.get(row as usize, &mut spare).bytes();
-            data.make_room(text.len());
-            data.extend_from_slice(text);
+            self.get(row as usize, &mut spare).append_to(&mut data);
             ends.push(data.len() as i64);
         }
         Self::owned(&self.name, ends, data)

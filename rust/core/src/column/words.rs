@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, prelude::*, u32x16};
+
 use super::text::load_short;
-use super::{BLOCK, Text, TextChunk, TextLayout, Texts};
+use super::{BLOCK, NumberType, Text, TextChunk, TextLayout, Texts, Values};
 use crate::simd::{prefetch_far, vectorized};
 
 /// The first 32 bytes of each row of a block, untrimmed, laid out for SIMD. Bytes past a row's length mean nothing.
@@ -55,6 +57,14 @@ impl TextChunk {
                 return false;
             }
         }
+        if let (TextLayout::Fixed { cells, width }, None) = (&self.layout, &self.validity)
+            && cells.number_type != NumberType::U8
+            && !cells.swapped
+            && (1..=128).contains(width)
+            && vectorized!(simd => narrow_cells(simd, cells, *width / 4, rows.clone(), block, at))
+        {
+            return longest(block) > 16;
+        }
         let mut row = at;
         self.visit(
             rows.clone(),
@@ -80,6 +90,44 @@ impl TextChunk {
         }
         long
     }
+}
+
+/// Stores rows of up to 32 four-byte characters, padded with zeros. False unless they are all ASCII.
+#[inline(always)]
+fn narrow_cells<S: Simd>(
+    simd: S,
+    cells: &Values,
+    n_characters: usize,
+    rows: Range<usize>,
+    block: &mut WordBlock,
+    at: usize,
+) -> bool {
+    let (place, mut all) = (at..at + rows.len(), u32x16::splat(simd, 0));
+    for half in 0..2 {
+        if 16 * half >= n_characters {
+            block.words[2..].iter_mut().for_each(|words| words[place.clone()].fill(0));
+            break;
+        }
+        let in_cell = u32x16::from_fn(simd, |lane| if 16 * half + lane < n_characters { u32::MAX } else { 0 });
+        for (at, row) in place.clone().zip(rows.clone()) {
+            let rest = cells.data.get(cells.offset(row) + 64 * half..).unwrap_or_default();
+            let Some(bytes) = rest.first_chunk::<64>() else { return false };
+            prefetch_far(rest.as_ptr().wrapping_offset(128 * cells.stride));
+            let characters = u32x16::simd_from(simd, bytemuck::cast::<_, [u32; 16]>(*bytes)) & in_cell;
+            all |= characters;
+            let pair = u128::from_le_bytes(<[u32; 16]>::from(characters).map(|character| character as u8));
+            (block.words[2 * half][at % BLOCK], block.words[2 * half + 1][at % BLOCK]) =
+                (pair as u64, (pair >> 64) as u64);
+        }
+    }
+    for at in place {
+        let end = |word: usize| match block.words[word][at % BLOCK] {
+            0 => 0,
+            bytes => 8 * (word as u32 + 1) - bytes.leading_zeros() / 8,
+        };
+        block.lens[at % BLOCK] = end(0).max(end(1)).max(end(2)).max(end(3));
+    }
+    !all.simd_gt(0x7f).any_true()
 }
 
 #[inline(always)]

@@ -2,8 +2,13 @@
 
 use super::Groups;
 use super::totals::Totals;
-use crate::column::{NumberChunk, NumberType, Numbers, Texts, Values};
-use crate::{Error, Result, Scratch, memory};
+use crate::column::{BLOCK, KeyBlock, NumberChunk, NumberType, Numbers, Texts, Values, blocks};
+use crate::grouped::Grouping;
+use crate::simd::{sum_pairs, vectorized};
+use crate::{Error, Result, Scratch, memory, parallel};
+
+/// The genes of one job, whose totals stay in cache.
+const SHARE: usize = 1 << 18;
 
 /// What becomes of a gene that has several scored rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +30,14 @@ pub struct PartialScores {
     pub n_rows: Option<Numbers>,
     /// For means: the sum of an entry's rows, less `n_rows` times its score.
     pub remainders: Option<Numbers>,
+}
+
+#[derive(Default)]
+pub struct Repeats {
+    /// The scored rows of each entry, if any entry has several.
+    pub n_rows: Option<Vec<u32>>,
+    /// How many scored rows there are beyond the first of each entry.
+    pub surplus: u64,
 }
 
 impl From<Numbers> for PartialScores {
@@ -80,9 +93,26 @@ impl PartialScores {
         if matches!(rule, Duplicates::Error | Duplicates::Keep) {
             self.refuse_repeats(groups, ids, row_of)?;
         }
-        let mut totals = Totals::new(self, rule);
-        totals.add(0..groups.codes.len(), &groups.codes, groups.n_genes);
-        totals.finish()
+        self.totals(&groups.codes, groups.n_genes, rule)
+    }
+
+    /// As [`collapse`](Self::collapse), given the gene of each entry. Repeats are never refused.
+    pub fn totals(&self, genes: &[u32], n_genes: usize, rule: Duplicates) -> Result<Self> {
+        if n_genes <= SHARE {
+            let mut totals = Totals::new(self, rule);
+            totals.add(0..genes.len(), genes, n_genes);
+            return totals.finish();
+        }
+        let shares = memory::collected(genes.iter().map(|gene| gene / SHARE as u32));
+        let shares = Grouping::new(&shares, n_genes.div_ceil(SHARE))?;
+        let parts = parallel::map(0..shares.n_groups(), genes.len(), |share| {
+            let span = shares.span(share);
+            let entries = memory::collected(shares.rows(span).map(|entry| entry as u32));
+            let own = memory::collected(entries.iter().map(|&entry| genes[entry as usize] % SHARE as u32));
+            self.take(&entries)?.totals(&own, SHARE.min(n_genes - share * SHARE), rule)
+        });
+        let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+        Self::joined(&parts.iter().collect::<Vec<_>>())
     }
 
     fn refuse_repeats(&self, groups: &Groups, ids: &Texts, row_of: impl Fn(usize) -> usize) -> Result<()> {
@@ -104,21 +134,25 @@ impl PartialScores {
         Ok(())
     }
 
-    /// The scored rows of each entry, or `None` if each is one row.
-    fn scored_rows(&self) -> Option<impl Iterator<Item = f64>> {
-        let n_rows = self.n_rows.as_ref()?;
-        Some((0..n_rows.len()).map(|entry| self.scores.key(entry).map_or(0.0, |_| n_rows.float(entry))))
-    }
-
-    /// How many scored rows there are beyond the first of each entry.
-    pub fn n_repeats(&self) -> u64 {
-        self.scored_rows().map_or(0, |counts| counts.map(|count| (count as u64).saturating_sub(1)).sum())
-    }
-
-    /// The scored rows of each entry, if any entry has several.
-    pub fn repeated_rows(&self) -> Option<Vec<u32>> {
-        let counts = memory::collected(self.scored_rows()?.map(|count| count as u32));
-        counts.iter().any(|&count| count > 1).then_some(counts)
+    pub fn repeats(&self) -> Repeats {
+        let Some(n_rows) = &self.n_rows else { return Repeats::default() };
+        let mut scored = memory::zeroed::<u32>(n_rows.len());
+        let parts = parallel::map((0..).step_by(SHARE).zip(scored.chunks_mut(SHARE)), n_rows.len(), |(first, out)| {
+            let (mut block, mut buffer, mut surplus) = (KeyBlock::default(), [0.0; BLOCK], 0);
+            for (entries, out) in blocks(first..first + out.len()).zip(out.chunks_mut(BLOCK)) {
+                let counts = n_rows.floats(entries.clone(), &mut buffer);
+                self.scores.keys(entries, &mut block);
+                let flags = counts.iter_mut().zip(block.present().unwrap_or_default());
+                flags.for_each(|(count, &flag)| *count *= f64::from(flag));
+                surplus += vectorized!(sum_pairs(counts, counts, |count, _| (count - 1.0).max(0.0))) as u64;
+                // Adding this leaves a whole number in the low bits, which unlike a cast is one step for a vector.
+                let whole = |count: f64| (count.min(u32::MAX.into()) + (1u64 << 52) as f64).to_bits() as u32;
+                vectorized!(out.iter_mut().zip(&*counts).for_each(|(out, &count)| *out = whole(count)));
+            }
+            surplus
+        });
+        let surplus = parts.iter().sum();
+        Repeats { n_rows: (surplus > 0).then_some(scored), surplus }
     }
 
     /// The scores. For means of integers so large that floats cannot tell them apart, also a column that ranks as they

@@ -26,8 +26,12 @@ pub struct Groups {
 impl Groups {
     /// The first row of each gene.
     pub fn first_rows(&self) -> Vec<u32> {
-        let mut rows = memory::collected(0..self.codes.len() as u32);
-        self.keep_first(&mut rows);
+        let (mut rows, mut next) = (memory::zeroed(self.n_genes + 1), 0);
+        for (row, &code) in (0..).zip(&*self.codes) {
+            rows[next] = row;
+            next += usize::from(code as usize == next);
+        }
+        rows.truncate(self.n_genes);
         rows
     }
 
@@ -73,11 +77,22 @@ pub(super) fn find_groups<G: Default + Send>(
     if repeats.is_empty() {
         return Ok((None, gathered));
     }
-    let mut leaders = Scratch::zeroed(ids.len())?;
-    parallel::map((0..).step_by(TILE).zip(leaders.chunks_mut(TILE)), ids.len(), |(first, leaders)| {
-        (first..).zip(leaders).for_each(|(row, leader)| *leader = row);
+    Ok((Some(number_around(ids.len(), &repeats)?), gathered))
+}
+
+/// The groups of a column in which only the rows of `repeats`, which ascend, are not the first of their gene.
+fn number_around(len: usize, repeats: &[(u32, u32)]) -> Result<Groups> {
+    let mut codes = Scratch::zeroed(len)?;
+    parallel::map((0..).step_by(TILE).zip(codes.chunks_mut(TILE)), len, |(mut row, mut codes): (u32, &mut [u32])| {
+        let mut before = repeats.partition_point(|repeat| repeat.0 < row);
+        while !codes.is_empty() {
+            let run = repeats.get(before).map_or(usize::MAX, |next| (next.0 - row) as usize + 1).min(codes.len());
+            (row - before as u32..).zip(&mut codes[..run]).for_each(|(gene, code)| *code = gene);
+            (row, codes, before) = (row + run as u32, &mut codes[run..], before + 1);
+        }
     });
-    Ok((number_genes(leaders, &repeats), gathered))
+    repeats.iter().for_each(|&(row, first)| codes[row as usize] = codes[first as usize]);
+    Ok(Groups { codes, n_genes: len - repeats.len() })
 }
 
 /// Those of these ascending rows that have the id of an earlier one, each with the first that has it.
@@ -145,18 +160,24 @@ fn confirm(ids: &Texts, first: usize, entries: &[i64], leaders: &mut [u32], mark
         let row = (entry & (REPEAT - 1)) as u32;
         leaders[row as usize - first] = if entry & REPEAT == 0 { row } else { (entry >> 32) as u32 };
     }
-    let (mut strays, mut spare, mut at) = (Vec::new(), Vec::new(), 0);
-    ids.for_each(first..first + leaders.len(), |id| {
-        ids.prefetch_ahead(leaders, at);
-        let (row, leader) = (first + at, leaders[at] as usize);
-        if leader != row && !same_id(ids, id, leader, marks_are_missing, &mut spare) {
-            leaders[at] = row as u32;
+    // The repeats are listed first, without a branch, so that many of their leaders' texts can be awaited at once.
+    let (mut rows, mut len) = (memory::zeroed::<u32>(leaders.len() + 1), 0);
+    for (row, &leader) in (first as u32..).zip(&*leaders) {
+        rows[len] = row;
+        len += usize::from(leader != row);
+    }
+    let earlier = memory::collected(rows[..len].iter().map(|&row| leaders[row as usize - first]));
+    let (mut strays, mut spare, mut other_spare) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, (&row, &leader)) in rows.iter().zip(&earlier).enumerate() {
+        ids.prefetch_ahead(&earlier, at);
+        let id = ids.get(row as usize, &mut spare);
+        if !same_id(ids, id, leader as usize, marks_are_missing, &mut other_spare) {
+            leaders[row as usize - first] = row;
             if !(marks_are_missing && is_no_id_mark(id.bytes())) {
-                strays.add(row as u32);
+                strays.add(row);
             }
         }
-        at += 1;
-    });
+    }
     strays
 }
 

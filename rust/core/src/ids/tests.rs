@@ -51,7 +51,7 @@ fn genes_agree_with_a_hash_map_however_few_ids_repeat() {
         };
         let want: Vec<u32> = ids.iter().map(String::as_str).map(gene).collect();
         let scan =
-            Matcher::new(&texts(&ids[..1]), &texts::<&str>(&[]), Vec::new()).scan(&texts(&ids), true, true).unwrap();
+            Matcher::new(&texts(&ids[..1]), &texts(&ids[..0]), Vec::new()).scan(&texts(&ids), true, true).unwrap();
         assert!((0..len as u32).map(|row| scan.gene_of(row)).eq(want), "{len} rows, {n_changed} changed");
         assert_eq!((scan.groups.is_some(), scan.candidates[0]), (n_genes < len as u32, 0));
     }

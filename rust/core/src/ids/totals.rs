@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::collapse::floats;
 use super::{Duplicates, PartialScores};
-use crate::column::{BLOCK, KeyBlock, blocks};
+use crate::column::{BLOCK, KeyBlock, Numbers, blocks};
 use crate::memory::{self, Grow};
 use crate::simd::prefetch;
 use crate::{Error, Result, Scratch};
@@ -115,22 +115,13 @@ impl<'a> Totals<'a> {
 
     pub(super) fn finish(self) -> Result<PartialScores> {
         let like = &self.column.scores;
-        let of_keys = |totals: &mut dyn ExactSizeIterator<Item = (i64, u64)>| {
-            let (mut keys, mut present) = (Scratch::zeroed(totals.len())?, Scratch::<u8>::zeroed(totals.len())?);
-            let mut counts = memory::with_capacity(totals.len());
-            for ((out, flag), (key, count)) in keys.iter_mut().zip(present.iter_mut()).zip(totals) {
-                (*out, *flag) = (key, u8::from(count > 0));
-                counts.push(count as f64);
-            }
-            Ok((like.with_keys(keys, present.contains(&0).then_some(present)), counts))
-        };
         let ((scores, counts), remainders) = match self.by_gene {
-            ByGene::Best(totals) => (of_keys(&mut totals.into_iter())?, None),
+            ByGene::Best(totals) => (of_keys(like, &totals, |total| total)?, None),
             ByGene::IntegerMean(totals) => {
                 let divisor = |count: u64| i128::from(count.max(1));
-                let mut means = totals.iter().map(|&(sum, count)| (sum.div_euclid(divisor(count)) as i64, count));
+                let mean = |(sum, count): (i128, u64)| (sum.div_euclid(divisor(count)) as i64, count);
                 let rests = totals.iter().map(|&(sum, count)| sum.rem_euclid(divisor(count)) as f64);
-                (of_keys(&mut means)?, Some(memory::collected(rests)))
+                (of_keys(like, &totals, mean)?, Some(memory::collected(rests)))
             }
             ByGene::FloatMean(totals) if totals.iter().any(|total| total.huge.is_nan()) => {
                 return Err(Error::NoMean(like.name().into()));
@@ -143,6 +134,18 @@ impl<'a> Totals<'a> {
         };
         Ok(PartialScores { scores, n_rows: Some(floats(counts)), remainders: remainders.map(floats) })
     }
+}
+
+/// A column `like` another and the rows of each gene, given the key and the rows of each of `totals`.
+fn of_keys<T: Copy>(like: &Numbers, totals: &[T], read: impl Fn(T) -> (i64, u64)) -> Result<(Numbers, Vec<f64>)> {
+    let (mut keys, mut counts) = (Scratch::zeroed(totals.len())?, memory::zeroed::<f64>(totals.len()));
+    let mut any_unscored = false;
+    for ((out, rows), &total) in keys.iter_mut().zip(&mut counts).zip(totals) {
+        let (key, count) = read(total);
+        (*out, *rows, any_unscored) = (key, count as i64 as f64, any_unscored | (count == 0));
+    }
+    let present = any_unscored.then(|| memory::collected(counts.iter().map(|&count| u8::from(count > 0.0))).into());
+    Ok((like.with_keys(keys, present), counts))
 }
 
 fn add_best(totals: &mut [(i64, u64)], genes: &[u32], block: &KeyBlock, counts: Option<&[f64; BLOCK]>) {

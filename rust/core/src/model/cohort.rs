@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::elementary::ln;
 use super::ratio::{Clusters, Ratio, ratio};
-use super::sort::sorted;
 use super::sums::weights_below_blocks;
 use crate::column::{BLOCK, blocks};
+use crate::order::records::sorted;
 use crate::prediction::Sample;
 use crate::prediction::binner::{Binner, Block};
 use crate::simd::vectorized;

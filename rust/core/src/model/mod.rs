@@ -8,7 +8,6 @@ mod loess;
 mod logistic;
 mod noise;
 mod ratio;
-mod sort;
 mod sums;
 
 pub use cohort::Cohort;

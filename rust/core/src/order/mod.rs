@@ -11,6 +11,7 @@ pub(crate) mod partition;
 #[cfg(target_arch = "x86_64")]
 mod prefixes;
 mod rank;
+pub(crate) mod records;
 mod search;
 pub(crate) mod splitter;
 mod steps;

@@ -3,6 +3,9 @@
 //! The rarer class goes into [`Lines`], and each row of the other then needs one look there. The few that positions
 //! cannot place are settled on their keys, so the count is exact.
 
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::class::positive_share;
 use super::leaders::with_leaders;
 use super::lines::{Lines, Positions, Unsettled};
@@ -49,17 +52,22 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
         return Ok(None);
     }
     let lines = Lines::new(&keys, if is_narrow { f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS } else { 0 })?;
+    let allowance = AtomicIsize::new((128 + len / UNSETTLED_SHARE) as isize);
     let parts = parallel::map(parallel::spans(len, 0), len, |span| {
         let (mut block, mut others) = (KeyBlock::default(), aligned());
         let (mut doubled, mut count, mut unsettled, mut positions) = (0u64, 0, Vec::new(), Positions::default());
-        for rows in blocks(span.clone()) {
+        for rows in blocks(span) {
+            if allowance.load(Relaxed) < 0 {
+                return None;
+            }
             prefetch(keys.others.as_ptr().wrapping_add(rows.start / BLOCK + 2));
             scores.keys(rows.clone(), &mut block);
             let here = block.keep(keys.others[rows.start / BLOCK], &mut others);
+            let before = unsettled.len();
             doubled += lines.doubled_above(&others[..here], &mut positions, &mut unsettled);
             count += here as u64;
-            if unsettled.len() > 128 + (rows.end - span.start) / UNSETTLED_SHARE {
-                return None;
+            if unsettled.len() > before {
+                allowance.fetch_sub((unsettled.len() - before) as isize, Relaxed);
             }
         }
         Some((doubled, count, unsettled))
@@ -76,9 +84,14 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
     }))
 }
 
-/// That two rows have the same score, to judge by the first rows. One tie there is taken for luck.
+/// That two rows have the same score, or for floats nearly so, to judge by the first rows. One tie there is taken for luck.
 fn chance_of_a_tie(scores: &Numbers) -> f64 {
-    let sample = scores.slice(0..(scores.len() / 32).min(1 << 15)).present_keys();
+    let mut sample = scores.slice(0..(scores.len() / 32).min(1 << 15)).present_keys();
+    if scores.number_type() == NumberType::F64 {
+        let range = sample.iter().fold(0, |bits, key| bits | (key ^ sample[0]) as u64);
+        let idle = (range >> 40).max(1).ilog2().min(14);
+        sample.iter_mut().for_each(|key| *key >>= idle);
+    }
     let repeats =
         with_leaders(&sample, |leaders| leaders.iter().zip(0..).filter(|&(&first, row)| first != row).count());
     2.0 * repeats.saturating_sub(1) as f64 / sample.len().pow(2).max(1) as f64

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::chance::{RankSumNull, StratifiedNull};
+use crate::chance::{RankSumNull, RowStrata, StratifiedNull};
 use crate::column::Numbers;
 use crate::ids::{NO_ID, PartialScores};
 use crate::order::{
@@ -29,7 +29,7 @@ pub struct Ranking {
 
 impl Ranking {
     pub fn new(scores: &PartialScores, genes: Arc<[u32]>) -> Self {
-        let ((values, order), n_rows) = (scores.finished(), scores.repeated_rows());
+        let ((values, order), n_rows) = (scores.finished(), scores.repeats().n_rows);
         let order = order.unwrap_or_else(|| values.clone());
         Self { values, order, n_rows, entries: genes.clone(), genes, more_zeros: 0 }
     }
@@ -43,7 +43,11 @@ pub(super) enum Null {
         any_tied: bool,
     },
     /// A gene with more rows has more chances of a good score, so random sets keep the numbers of rows.
-    ByRows(StratifiedNull),
+    ByRows {
+        null: StratifiedNull,
+        /// Of each control.
+        strata: Vec<u32>,
+    },
 }
 
 pub struct ControlRanks {
@@ -66,10 +70,17 @@ impl ControlRanks {
     pub fn of(ranking: &Ranking) -> Result<Self> {
         let (scores, genes) = (&ranking.order, ranking.genes.clone());
         if let Some(n_rows) = &ranking.n_rows {
-            let (all, n_ranked) = rank_all(scores)?;
-            let ranks = memory::collected(all.iter().map(|&gene| unpack(gene).doubled_rank_or_zero()));
-            let null = Null::ByRows(StratifiedNull::new(&ranks, n_rows));
-            return Ok(Self { n_ranked, genes, rank_counts: pick(&all, &ranking.entries), null });
+            let (strata, mut entries, n_controls) =
+                (RowStrata::new(n_rows), memory::copied(&ranking.entries), ranking.entries.len());
+            strata.outside_largest(n_rows, &mut entries);
+            let Counted { n_ranked, rank_counts, ties } = count(scores, &entries)?;
+            let stratum = |&entry: &u32| strata.of(n_rows.get(entry as usize).copied().unwrap_or(0));
+            let outside = entries[n_controls..].iter().map(stratum).zip(rank_counts[n_controls..].iter().copied());
+            let null = Null::ByRows {
+                null: StratifiedNull::new(&strata, outside, &ties, n_ranked)?,
+                strata: memory::collected(ranking.entries.iter().map(stratum)),
+            };
+            return Ok(Self { n_ranked, genes, rank_counts: memory::copied(&rank_counts[..n_controls]), null });
         }
         let counted = if ranking.more_zeros > 0 { count_sparse(ranking)? } else { count(scores, &ranking.entries)? };
         Ok(Self::plain(counted, genes))
@@ -88,10 +99,6 @@ impl ControlRanks {
 }
 
 impl RankCount {
-    fn doubled_rank_or_zero(self) -> u32 {
-        (2 * self.worse + self.tied).saturating_sub(1) as u32
-    }
-
     fn is_large_tie(self, n_ranked: u64) -> bool {
         (self.tied > 1) & (self.tied * LARGE_SHARE >= n_ranked)
     }

@@ -66,7 +66,9 @@ impl ControlRanks {
             Null::Plain { null, .. } => {
                 null.tails(sums.members, sums.all, found.map(|control| self.rank_counts[control].tied))
             }
-            Null::ByRows(null) => null.tails(&memory::collected(found.map(|control| self.genes[control]))),
+            Null::ByRows { null, strata } => {
+                null.tails(&memory::collected(found.map(|control| (strata[control], self.rank_counts[control]))))
+            }
         });
         let median = sums.middle as f64 / (4 * (self.n_ranked.max(2) - 1)) as f64;
         let median_percentile = if sums.members == 0 { f64::NAN } else { median };

@@ -10,7 +10,7 @@ const SHORT: usize = 100_000;
 const RECORDS_PER_BUCKET: usize = 8192;
 const SAMPLES_PER_BUCKET: usize = 8;
 
-pub(super) fn sorted<const N: usize>(mut records: Scratch<[i64; N]>) -> Result<Scratch<[i64; N]>>
+pub(crate) fn sorted<const N: usize>(mut records: Scratch<[i64; N]>) -> Result<Scratch<[i64; N]>>
 where
     [i64; N]: bytemuck::Pod,
 {
