@@ -91,8 +91,7 @@ def read_weights(column: Any, name: str, outcome: Numbers) -> Numbers | None:
 
 def read_clusters(column: Any, name: str, rows: int | None = None) -> NDArray[np.uint32] | None:
     """Each row's cluster. None if every row is one of its own. `rows` is the length that the column must have."""
-    codes = _close_integers(column, name)
-    codes = as_texts(column, name).encode()[0] if codes is None else codes
+    codes = as_texts(column, name).encode()[0]
     if rows not in (None, len(codes)):
         raise InputError(f"The outcomes have {rows} rows and {name} has {len(codes)}. They must have the same length.")
     if (last := int(codes.max(initial=0))) == NO_ID:
@@ -101,19 +100,6 @@ def read_clusters(column: Any, name: str, rows: int | None = None) -> NDArray[np
             "one that is related to no other can have a label of its own."
         )
     return None if last + 1 >= len(codes) else codes
-
-
-def _close_integers(column: Any, name: str) -> NDArray[np.uint32] | None:
-    """Codes without hashing, for whole numbers that lie about as close together as row numbers do."""
-    dtype = getattr(column, "dtype", None)
-    if not isinstance(dtype, np.dtype) or dtype.kind != "i":
-        return None
-    numbers = as_numbers(column, name)
-    values = numbers.present_keys()
-    if not 0 < len(values) == len(numbers) or int(values.max()) - int(values.min()) > 4 * len(values):
-        return None
-    values -= values.min()
-    return (np.cumsum(np.bincount(values) > 0, dtype=np.uint32) - np.uint32(1))[values]
 
 
 def read_labels(column: Any, name: str) -> Labels:

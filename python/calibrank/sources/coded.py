@@ -27,9 +27,9 @@ def codes_and_entries(column: Any, library: str) -> tuple[Any, Any] | None:
         return None
     if library == "polars" and kind == "Enum":
         return column.to_physical(), dtype.categories
-    # Older releases of polars cannot list the entries.
+    # polars lists the entries one by one, with those of every other column, and its older releases not at all.
     if library == "polars" and kind == "Categorical" and (entries := getattr(dtype.categories, "to_series", None)):
-        return column.to_physical(), entries()
+        return None if len(column) // 32 in dtype.categories else (column.to_physical(), entries())
     if kind == "ObjectDType" and (library == "pandas" or type(column) is np.ndarray):
         return _shared_objects(np.ascontiguousarray(column))
     return None

@@ -85,6 +85,9 @@ def as_texts(column: Any, name: str) -> Texts:
         return spelt(column, name) if needs_spelling(column) else Texts.from_objects(column, name)
     if coded := codes_and_entries(column, library_of(column)):
         return coded_texts(as_numbers(coded[0], name), as_texts(coded[1], name))
+    if library_of(column) == "polars" and type(getattr(column, "dtype", None)).__name__ == "Categorical":
+        # Exporting it would number its entries anew.
+        column = column.cast(str)
     values, mask = _unwrap(column, name)
     if not isinstance(values, np.ndarray):
         texts = Texts.from_arrow(values, name)

@@ -6,9 +6,9 @@ use calibrank_core::Scratch;
 use calibrank_core::column::{NumberType, Numbers, Texts};
 use calibrank_core::memory::{self, Grow};
 use calibrank_core::order::all_differ;
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyFloat, PyInt, PyString, PyTuple};
 
 use crate::buffers::NumpyArray;
 use crate::call::{InputError, copied, guarded, to_python};
@@ -16,30 +16,40 @@ use crate::call::{InputError, copied, guarded, to_python};
 /// An item of an array. `None` stands for a masked row.
 type Item<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
-/// The usual case: besides `None`, only floats or only 64-bit integers. For any other mixture there is no column.
+/// The usual case: besides `None`, only floats and integers that all fit one 64-bit type. Otherwise there is no column.
 pub fn collect_numbers<'a, 'py: 'a>(
     name: &str,
     items: impl ExactSizeIterator<Item = Item<'a, 'py>>,
 ) -> PyResult<Option<Numbers>> {
+    const INTEGER: u8 = 2;
     let mut bits = Scratch::<i64>::zeroed(items.len()).map_err(to_python)?;
-    let mut present = Scratch::<u8>::zeroed(items.len()).map_err(to_python)?;
+    let mut kinds = Scratch::<u8>::zeroed(items.len()).map_err(to_python)?;
     let (mut floats, mut integers) = (0, 0);
-    for ((item, bits), present) in items.zip(&mut *bits).zip(&mut *present) {
+    for ((item, bits), kind) in items.zip(&mut *bits).zip(&mut *kinds) {
         let Some(item) = item.filter(|item| !item.is_none()) else { continue };
-        if let Ok(float) = item.cast_exact::<PyFloat>() {
-            (*bits, floats) = (float.value().to_bits() as i64, floats + 1);
-        } else if (item.is_exact_instance_of::<PyInt>() || item.is_exact_instance_of::<PyBool>())
-            && let Ok(integer) = item.extract()
-        {
-            (*bits, integers) = (integer, integers + 1);
+        if let Ok(float) = item.cast::<PyFloat>() {
+            (*bits, *kind, floats) = (float.value().to_bits() as i64, 1, floats + 1);
+        } else if let Some(integer) = as_integer(item) {
+            (*bits, *kind, integers) = (integer, INTEGER, integers + 1);
         } else {
             return Ok(None);
         }
-        *present = 1;
     }
-    let number_type = if integers == 0 { NumberType::F64 } else { NumberType::I64 };
-    let present = (floats + integers < bits.len()).then_some(present);
-    Ok((floats == 0 || integers == 0).then(|| Numbers::owned(name, number_type, bits, present)))
+    for (bits, kind) in bits.iter_mut().zip(&mut *kinds).filter(|(_, kind)| **kind == INTEGER) {
+        if floats > 0 && bits.unsigned_abs() > 1 << f64::MANTISSA_DIGITS {
+            return Ok(None);
+        }
+        (*bits, *kind) = (if floats > 0 { (*bits as f64).to_bits() as i64 } else { *bits }, 1);
+    }
+    let number_type = if floats == 0 && integers > 0 { NumberType::I64 } else { NumberType::F64 };
+    let present = (floats + integers < bits.len()).then_some(kinds);
+    Ok(Some(Numbers::owned(name, number_type, bits, present)))
+}
+
+/// Python's integers, and those of a list made from a `NumPy` array.
+fn as_integer(item: &Bound<PyAny>) -> Option<i64> {
+    let is_integer = item.is_instance_of::<PyInt>() || item.get_type().is(numpy::dtype::<i64>(item.py()).typeobj());
+    is_integer.then(|| item.extract().ok())?
 }
 
 pub fn collect_texts<'py>(

@@ -74,7 +74,9 @@ fn count_verbatim(py: Python, texts: &Texts) -> PyResult<usize> {
 
 #[pyfunction]
 fn codes_of_integers<'py>(py: Python<'py>, values: &Numbers) -> PyResult<Option<(Array<'py, u32>, usize)>> {
-    let (codes, n_codes) = fill(py, values.0.len(), |out| Ok(grouped::codes_of_integers(&values.0, out)))?;
+    // Numbers that no row has are empty groups, which cost a little each.
+    let widest = (values.0.len() / 16).max(256);
+    let (codes, n_codes) = fill(py, values.0.len(), |out| Ok(grouped::codes_of_integers(&values.0, widest, out)))?;
     Ok(n_codes.map(|n_codes| (codes, n_codes)))
 }
 

@@ -15,6 +15,6 @@ mod untied;
 pub use matched::MatchedSets;
 pub use rank_sum::{RankSumNull, Tails};
 pub use sample::sample_genes;
-pub(crate) use series::Series;
+pub(crate) use series::{Series, SideBySide};
 pub use strata::{RowStrata, crossed_strata};
 pub use stratified::StratifiedNull;

@@ -7,7 +7,7 @@
 use statrs::function::factorial::ln_binomial;
 
 use super::pool::{Pool, Runs};
-use super::series::{Cumulants, Series};
+use super::series::Cumulants;
 use super::{saddlepoint, untied};
 use crate::order::RankCount;
 
@@ -47,7 +47,7 @@ impl Tails {
 }
 
 /// Random sets drawn from all the genes of one ranking.
-pub struct RankSumNull(Pool);
+pub struct RankSumNull(pub(super) Pool);
 
 impl RankSumNull {
     /// `ties` is in ascending order, and has every block of two or more that holds 1/1024 of the genes. Others are
@@ -70,13 +70,6 @@ impl RankSumNull {
             return Tails::UNDEFINED;
         }
         one_pool(pool, members, doubled_rank_sum as i64, || widest_small_tie(member_ties, pool.size))
-    }
-
-    /// The first step of [`tails`](Self::tails), which is the only one for most sets.
-    #[inline(always)]
-    pub fn series(&self, members: u64, doubled_rank_sum: u64) -> Series {
-        let applies = (members > 1) & (members < self.0.size);
-        if applies { Cumulants::of(&self.0, members).series(doubled_rank_sum as i64) } else { Series::default() }
     }
 }
 

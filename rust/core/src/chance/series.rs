@@ -1,7 +1,7 @@
 //! The tails of a rank sum from its first four cumulants: the Cornish-Fisher series, where it can be trusted.
 
-use super::Tails;
 use super::pool::Pool;
+use super::{RankSumNull, Tails};
 
 /// The largest estimate of the omitted terms, as an error in the logarithm of a tail, that the series is used with.
 const TOLERANCE: f64 = 0.15;
@@ -33,6 +33,45 @@ impl Series {
     }
 }
 
+/// What the series needs of a pool: its size, mean, three central moments, reach and spacing.
+type Shape = [f64; 7];
+
+fn shape_of(pool: &Pool) -> Shape {
+    let [second, third, fourth] = pool.moments;
+    [pool.size as f64, pool.mean, second, third, fourth, pool.reach, pool.spacing]
+}
+
+/// The nulls of several rankings, laid out so that their series are found in vectors.
+pub struct SideBySide<const N: usize>([[f64; N]; 7]);
+
+impl<const N: usize> SideBySide<N> {
+    /// No series is trusted in a lane without a null.
+    pub fn new<'a>(nulls: impl Iterator<Item = Option<&'a RankSumNull>>) -> Self {
+        let mut shapes = [[0.0; N]; 7];
+        for (lane, null) in nulls.enumerate() {
+            let shape = null.map_or([0.0; 7], |null| shape_of(&null.0));
+            shapes.iter_mut().zip(shape).for_each(|(lanes, figure)| lanes[lane] = figure);
+        }
+        Self(shapes)
+    }
+
+    /// The first step of [`RankSumNull::tails`], which is the only one for most sets.
+    #[inline(always)]
+    pub fn series(&self, members: &[u32; N], doubled_rank_sums: &[u64; N]) -> [Series; N] {
+        let (mut lows, mut highs, mut trusted) = ([0.0; N], [0.0; N], [0u64; N]);
+        let [size, mean, second, third, fourth, reach, spacing] = &self.0;
+        for lane in 0..N {
+            let shape = [size[lane], mean[lane], second[lane], third[lane], fourth[lane], reach[lane], spacing[lane]];
+            let (mut cumulants, drawn) = (Cumulants::default(), f64::from(members[lane]));
+            cumulants.add_shape(shape, drawn);
+            let series = cumulants.series(doubled_rank_sums[lane] as i64);
+            [lows[lane], highs[lane]] = series.deviates;
+            trusted[lane] = u64::from(series.trusted & (drawn > 1.0) & (drawn < size[lane]) & (reach[lane] > 0.25));
+        }
+        std::array::from_fn(|lane| Series { deviates: [lows[lane], highs[lane]], trusted: trusted[lane] > 0 })
+    }
+}
+
 impl Cumulants {
     #[inline(always)]
     pub fn of(pool: &Pool, drawn: u64) -> Self {
@@ -43,24 +82,28 @@ impl Cumulants {
 
     #[inline(always)]
     pub fn add(&mut self, pool: &Pool, drawn: u64) {
-        let (n, m, [second, third, fourth]) = (pool.size as f64, drawn as f64, pool.moments);
-        self.mean += m * pool.mean;
-        if !pool.varies(drawn) {
-            return;
+        if pool.varies(drawn) {
+            self.add_shape(shape_of(pool), drawn as f64);
+        } else {
+            self.mean += drawn as f64 * pool.mean;
         }
-        let (variance, third, fourth) = if pool.size > 3 {
-            let scale = m * (n - m) / ((n - 1.0) * (n - 2.0) * (n - 3.0));
-            let even =
-                (n * (n + 1.0) - 6.0 * m * (n - m)) * fourth + 3.0 * n * (m - 1.0) * (n - m - 1.0) * second * second;
+    }
+
+    #[inline(always)]
+    fn add_shape(&mut self, [n, mean, second, third, fourth, reach, spacing]: Shape, m: f64) {
+        let scale = m * (n - m) / ((n - 1.0) * (n - 2.0) * (n - 3.0));
+        let even = (n * (n + 1.0) - 6.0 * m * (n - m)) * fourth + 3.0 * n * (m - 1.0) * (n - m - 1.0) * second * second;
+        let (variance, third, fourth) = if n > 3.0 {
             (scale * (n - 2.0) * (n - 3.0) * second, scale * (n - 3.0) * (n - 2.0 * m) * third, scale * even)
         } else {
-            (second, if drawn == 1 { third } else { -third }, fourth)
+            (second, if m == 1.0 { third } else { -third }, fourth)
         };
+        self.mean += m * mean;
         self.variance += variance;
         self.third += third;
         self.fourth += fourth - 3.0 * variance * variance;
-        self.reach = self.reach.max(pool.reach);
-        self.weighted_spacing += variance * pool.spacing;
+        self.reach = self.reach.max(reach);
+        self.weighted_spacing += variance * spacing;
     }
 
     /// How far `sum` is above the mean.

@@ -184,6 +184,17 @@ impl Texts {
         Self::new(codes.name(), memory::collected(codes.chunks().iter().map(chunk)))
     }
 
+    /// The numbers whose digits these are, if they all have one type.
+    pub fn as_numbers(&self) -> Option<Numbers> {
+        let numbers = |chunk: &TextChunk| match &chunk.layout {
+            TextLayout::Digits(numbers) => Some(numbers.clone()),
+            _ => None,
+        };
+        let parts: Vec<_> = self.chunks.chunks.iter().map(numbers).collect::<Option<_>>()?;
+        let number_type = parts.first()?.number_type();
+        Numbers::joined(&parts).ok().filter(|_| parts.iter().all(|part| part.number_type() == number_type))
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

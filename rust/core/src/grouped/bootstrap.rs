@@ -9,12 +9,12 @@ use super::lanes::{LANES, Lanes, List, add_up};
 use super::moments::Moments;
 use super::pairs::{Patterns, pairs};
 use super::top::{Block, Top};
-use crate::column::Numbers;
+use crate::column::{BLOCK, Numbers, blocks};
 use crate::memory::{collected, filled, zeroed};
 use crate::prediction::{Ordered, Resampler, Sample, units};
 use crate::ranking::Cutoff;
 use crate::scratch::reuse;
-use crate::simd::vectorized;
+use crate::simd::{aligned, vectorized};
 use crate::{Result, Scratch, parallel};
 
 pub struct Bootstrap {
@@ -178,7 +178,11 @@ struct Space {
 /// Copies eight lines of counts into the lanes from `first` on.
 fn interleave(drawn: &[u8], first: usize, counts: &mut [[u8; LANES]]) {
     let lines: [&[u8]; 8] = std::array::from_fn(|line| &drawn[line * counts.len()..][..counts.len()]);
-    for (unit, lanes) in counts.iter_mut().enumerate() {
-        lanes[first..first + 8].copy_from_slice(&lines.map(|line| line[unit]));
+    let mut words = aligned::<u64>();
+    for (units, counts) in blocks(0..lines[0].len()).zip(counts.chunks_mut(BLOCK)) {
+        vectorized!(for line in lines.iter().rev() {
+            words.iter_mut().zip(&line[units.clone()]).for_each(|(word, &count)| *word = *word << 8 | u64::from(count));
+        });
+        counts.iter_mut().zip(&*words).for_each(|(lanes, word)| lanes[first..][..8].copy_from_slice(&word.to_le_bytes()));
     }
 }

@@ -46,9 +46,9 @@ fn own_rows(len: usize) -> Result<Scratch<u32>> {
     Ok(rows)
 }
 
-/// Numbers the rows by their distance from the lowest, if the values are whole and close enough together, and returns
-/// how many numbers there could be. A missing row gets [`NO_ID`].
-pub fn codes_of_integers(values: &Numbers, out: &mut [u32]) -> Option<usize> {
+/// Numbers the rows by their distance from the lowest, if the values are whole and lie within `widest` of it, and
+/// returns how many numbers there could be. A missing row gets [`NO_ID`].
+pub fn codes_of_integers(values: &Numbers, widest: usize, out: &mut [u32]) -> Option<usize> {
     if values.number_type().is_float() {
         return None;
     }
@@ -61,8 +61,7 @@ pub fn codes_of_integers(values: &Numbers, out: &mut [u32]) -> Option<usize> {
         })
     });
     let (low, high) = ranges.into_iter().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
-    // Numbers that no row has are empty groups, which cost a little each.
-    if low > high || high.abs_diff(low) > (values.len() as u64 / 16).max(256) {
+    if low > high || high.abs_diff(low) > widest as u64 {
         return None;
     }
     parallel::map(parallel::cut(0..values.len(), SPAN).zip(out.chunks_mut(SPAN)), values.len(), |(span, out)| {

@@ -6,7 +6,9 @@ use super::numbering::{MOST_NUMBERED, Numbering, estimate_distinct, rows_per_sha
 use super::runs::by_runs;
 use crate::column::{BLOCK, Texts};
 use crate::memory::{self, Grow};
-use crate::{Result, parallel};
+use crate::grouped::codes_of_integers;
+use crate::simd::prefetch;
+use crate::{MAX_ROWS, Result, parallel};
 
 /// The code of a row that has no id.
 pub const NO_ID: u32 = u32::MAX;
@@ -15,8 +17,27 @@ const SHORT: usize = 2 * BLOCK;
 
 /// Writes each row's position among the distinct texts, or [`NO_ID`], and returns the first row of each.
 pub fn factorize(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
+    if let Some(first_rows) = by_value(texts, codes) {
+        return Ok(first_rows);
+    }
     let found = if texts.len() <= SHORT { None } else { by_runs(texts, codes)? };
     found.map_or_else(|| row_by_row(texts, codes), Ok)
+}
+
+/// Whole numbers that lie about as close together as row numbers do are their own places in a table.
+fn by_value(texts: &Texts, codes: &mut [u32]) -> Option<Vec<u32>> {
+    let n_places = codes_of_integers(&texts.as_numbers()?, (2 * codes.len()).min(MAX_ROWS), codes)?;
+    let (mut numbers, mut first_rows) = (memory::filled(NO_ID, n_places), Vec::new());
+    for row in 0..codes.len() {
+        codes.get(row + 32).inspect(|&&ahead| prefetch(numbers.as_ptr().wrapping_add(ahead as usize)));
+        let Some(number) = numbers.get_mut(codes[row] as usize) else { continue };
+        if *number == NO_ID {
+            *number = first_rows.len() as u32;
+            first_rows.add(row as u32);
+        }
+        codes[row] = *number;
+    }
+    Some(first_rows)
 }
 
 pub(super) fn row_by_row(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {

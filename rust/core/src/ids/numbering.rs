@@ -141,7 +141,8 @@ pub(super) fn estimate_distinct(ids: &Texts, most: usize) -> usize {
 
 /// Whether a [`Numbering`] for each thread beats a partition, given about how many distinct ids there are.
 pub(super) fn suits_numbering(ids: &Texts, distinct: usize) -> bool {
-    distinct <= (ids.len() / 4).min(MOST_NUMBERED)
+    // Once the table has left the cache, the first sight of an id costs as much as the partition of many rows.
+    distinct <= (ids.len() / if distinct > 1 << 16 { 24 } else { 4 }).min(MOST_NUMBERED)
 }
 
 /// The rows of a thread's share of a column. Each share meets every id for the first time, which the rest must repay.

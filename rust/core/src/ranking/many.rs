@@ -5,12 +5,12 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::Cutoff;
-use super::median::{ABSENT, LANES, Lanes, count_below, middle_sums};
+use super::median::{ABSENT, LANES, Lanes, count_below, middle_sums, sums};
 use super::rankings::{Rankings, Reader};
 use super::ranks::ControlRanks;
 use super::screen::{Screen, ScreenCriteria};
 use super::sets::RankSums;
-use crate::chance::Series;
+use crate::chance::SideBySide;
 use crate::memory::{self, Grow};
 use crate::scratch::reuse;
 use crate::simd::{prefetch, vectorized};
@@ -116,6 +116,7 @@ impl PairCriteria {
         }
         let highest = lanes.iter().map(|(controls, ..)| 2 * controls.n_ranked as u32).max().unwrap_or(0);
         let (ranks, mut members, mut below, n_sets) = (&ranks[..], Vec::new(), limits.clone(), self.n_sets());
+        let nulls = SideBySide::new(lanes.iter().map(|(controls, ..)| controls.plain_null()));
         let (usual, rest) = out.split_at_mut(Self::FIGURES.len());
         let (recall_out, screen_out) = rest.split_at_mut(self.cutoffs.len());
         for (set, synonyms) in synonyms.iter().enumerate() {
@@ -129,19 +130,14 @@ impl PairCriteria {
                     (members[place][lane], listed[lane]) = (ABSENT, listed[lane] - 1);
                 }
             }
-            let (mut sums, mut series) = ([RankSums::default(); LANES], [Series::default(); LANES]);
-            vectorized!(simd => {
+            let (found, all, middles, series) = vectorized!(simd => {
                 for (below, &[lower, upper]) in below.iter_mut().zip(&limits) {
                     below[0] = count_below(simd, members, lower);
                     below[1] = if lower == upper { below[0] } else { count_below(simd, members, upper) };
                 }
                 let found = count_below(simd, members, [ABSENT; LANES]);
-                let (rank_sums, middles) = (lane_sums(members), middle_sums(simd, members, found, highest));
-                for (lane, (controls, ..)) in lanes.iter().enumerate() {
-                    let all = rank_sums[lane] - (members.len() as u64 - u64::from(found[lane])) * u64::from(ABSENT);
-                    sums[lane] = RankSums { members: found[lane].into(), all, middle: middles[lane] };
-                    series[lane] = controls.series(sums[lane]);
-                }
+                let all = sums(simd, members);
+                (found, all, middle_sums(simd, members, found, highest), nulls.series(&found, &all))
             });
             // The processor cannot foresee writes to so many places. Each set asks for those of two rankings.
             for lane in [set % 8, set % 8 + 8] {
@@ -151,9 +147,10 @@ impl PairCriteria {
                     .for_each(|out| prefetch(out.as_ptr().wrapping_add(lane * n_sets + set + 16)));
             }
             for (lane, (controls, recalls, screen)) in lanes.iter().enumerate() {
-                let (pair, n_listed, n_found) = (lane * n_sets + set, listed[lane] as f64, sums[lane].members);
+                let (pair, n_listed, n_found) = (lane * n_sets + set, listed[lane] as f64, u64::from(found[lane]));
+                let sums = RankSums { members: n_found, all: all[lane], middle: middles[lane] };
                 let summed = set_controls.iter().zip(&*members).filter(|(_, ranks)| ranks[lane] != ABSENT);
-                let figures = controls.figures(sums[lane], series[lane], summed.map(|(&control, _)| control as usize));
+                let figures = controls.figures(sums, series[lane], summed.map(|(&control, _)| control as usize));
                 let values = [
                     count(listed[lane]),
                     count(n_found as usize),
@@ -174,17 +171,6 @@ impl PairCriteria {
         }
         Ok(())
     }
-}
-
-#[inline(always)]
-fn lane_sums(values: &[Lanes]) -> [u64; LANES] {
-    let mut sums = [0; LANES];
-    for values in values {
-        for lane in 0..LANES {
-            sums[lane] += u64::from(values[lane]);
-        }
-    }
-    sums
 }
 
 /// A count among the figures.

@@ -47,6 +47,24 @@ pub(crate) fn count_below<S: Simd>(simd: S, values: &[Lanes], bounds: Lanes) -> 
     below(simd, values, bounds.simd_into(simd)).into()
 }
 
+/// The sum of each lane's values.
+#[inline(always)]
+pub(crate) fn sums<S: Simd>(simd: S, values: &[Lanes]) -> [u64; LANES] {
+    let (zero, mut sums) = (u32x16::splat(simd, 0), [0; LANES]);
+    // The halves of so many values cannot overflow.
+    for values in values.chunks(1 << 16) {
+        let (mut low, mut high) = (zero, zero);
+        for &values in values {
+            let values = u32x16::simd_from(simd, values);
+            let values = values.simd_eq(ABSENT).select(zero, values);
+            (low, high) = (low + (values & 0xffff), high + (values >> 16));
+        }
+        let (low, high): (Lanes, Lanes) = (low.into(), high.into());
+        (0..LANES).for_each(|lane| sums[lane] += u64::from(low[lane]) + (u64::from(high[lane]) << 16));
+    }
+    sums
+}
+
 /// For each lane, the sum of its two middle values (twice the middle one if it has an odd number).
 ///
 /// Lane `i` has `counts[i]` values, none above `limit`. The answer is fixed one bit at a time by counting the values

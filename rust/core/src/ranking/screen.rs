@@ -2,7 +2,7 @@
 //!
 //! NNMD, as `DepMap` uses it, is (the set's median score - the negatives') / the negatives' median absolute deviation.
 
-use super::ranks::{ControlRanks, Null, Ranking};
+use super::ranks::{ControlRanks, Ranking};
 use super::separation::RankedSet;
 use crate::chance::Tails;
 
@@ -42,7 +42,7 @@ impl Screen {
         let nnmd = (set.median(&self.ranking) - self.median) / self.deviation;
         let towards_good = if self.ranking.values.higher_is_better() { nnmd } else { -nnmd };
         // Having more rows than the negatives must not be what sets the genes apart.
-        let beyond_rows = matches!(ranks.null, Null::Plain { .. }) || tails.higher <= Self::LEVEL;
+        let beyond_rows = ranks.plain_null().is_some() || tails.higher <= Self::LEVEL;
         let verdict = if set.len().min(self.negatives.len()) < Self::FEWEST_GENES {
             1.0
         } else if towards_good >= self.min_separation && beyond_rows && separation.p_value() <= Self::LEVEL {

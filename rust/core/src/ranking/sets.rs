@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ranks::{ControlRanks, Null, Ranking};
 use super::recall::{Cutoff, Recall};
-use crate::chance::{Series, Tails};
+use crate::chance::{RankSumNull, Series, Tails};
 use crate::column::Numbers;
 use crate::ids::NO_ID;
 use crate::order::{RankCount, Step, Walk};
@@ -47,9 +47,8 @@ pub struct SetSummary {
 }
 
 impl ControlRanks {
-    #[inline(always)]
-    pub(super) fn series(&self, sums: RankSums) -> Series {
-        if let Null::Plain { null, .. } = &self.null { null.series(sums.members, sums.all) } else { Series::default() }
+    pub(super) fn plain_null(&self) -> Option<&RankSumNull> {
+        if let Null::Plain { null, .. } = &self.null { Some(null) } else { None }
     }
 
     /// The recall of all controls, or one that tells as much about any [subset](Recall::of_subset) of them.
@@ -107,7 +106,7 @@ impl ControlRanks {
         let sums = RankSums { members: members as u64, all: (0..members).map(rank).sum(), middle };
         let recall_at = |cutoff: &Cutoff| Recall::of(&rank_counts, cutoff.rows(self.n_ranked), self.n_ranked);
         SetSummary {
-            figures: self.figures(sums, self.series(sums), found.iter().map(|&control| control as usize)),
+            figures: self.figures(sums, Series::default(), found.iter().map(|&control| control as usize)),
             auc_variance: Discrimination::of::<true>(Walk::whole(&steps_of_set(&rank_counts, self.n_ranked)))
                 .variance(),
             recalls: cutoffs.iter().map(recall_at).collect(),

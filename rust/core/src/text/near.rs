@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::column::{Texts, decode};
+use crate::column::{Text, Texts, decode};
 
 /// The most words of an id that are joined in the search for another inside it.
 const MOST_WORDS: usize = 4;
@@ -67,6 +67,46 @@ fn is_slip(a: &[u8], b: &[u8]) -> bool {
     }
 }
 
+/// Turns away most ids that are a single word and come close to nothing, from their first and last letters.
+struct Sieve(Box<[bool; 1 << 14]>);
+
+impl Sieve {
+    /// The places of a word as a whole, of its first two letters, and of its last two.
+    #[inline(always)]
+    fn places(letters: Text) -> [usize; 3] {
+        let (start, case) = (letters.word(0), u64::from_le_bytes([0x20; 8]));
+        let end = letters.bytes().last_chunk().map_or(0, |&two| u16::from_le_bytes(two));
+        [start, start & 0xffff, u64::from(end) << 16].map(
+            #[inline(always)]
+            |bits| ((bits | case).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 50) as usize,
+        )
+    }
+
+    fn allow(&mut self, letters: &[u8]) {
+        self.0[Self::places(Text::new(letters))[0]] = true;
+    }
+
+    /// A slip spares the first two letters or the last two, unless it swaps the second and the third.
+    fn allow_slips(&mut self, letters: &[u8]) {
+        let [first, _, third, ..] = *letters else { return };
+        let [_, start, end] = Self::places(Text::new(letters));
+        [start, end, Self::places(Text::new(&[first, third]))[1]].into_iter().for_each(|place| self.0[place] = true);
+    }
+
+    #[inline(always)]
+    fn passes(&self, id: Text) -> bool {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        let within = |word: u64, low: u8, high: u8| {
+            word.wrapping_add(ONES * u64::from(0x80 - low)) & !word.wrapping_add(ONES * u64::from(0x7f - high))
+        };
+        let alphanumeric = |word: u64| (within(word, b'0', b'9') | within(word | (ONES * 0x20), b'a', b'z')) & ONES << 7;
+        let (words, [whole, start, end]) = ([id.word(0), id.word(1)], Self::places(id));
+        let is_one_word = ((words[0] | words[1]) & ONES << 7 == 0)
+            & ((alphanumeric(words[0]) >> 1 | alphanumeric(words[1])).count_ones() as usize == id.bytes().len());
+        !is_one_word | self.0[whole] | self.0[start] | self.0[end]
+    }
+}
+
 /// The closest of `ids` to each of `missing` that has one, with the closest pairs first. Row order decides nothing.
 pub fn near_misses(missing: &[String], ids: &Texts) -> Vec<(usize, String)> {
     let mut words = Words::default();
@@ -78,9 +118,11 @@ pub fn near_misses(missing: &[String], ids: &Texts) -> Vec<(usize, String)> {
         slips.extend((index < MOST_SLIPS).then(|| (words.letters.clone(), index)));
     }
     parts.extend(wanted.clone());
+    let mut sieve = Sieve(Box::new([false; _]));
+    parts.keys().for_each(|letters| sieve.allow(letters));
+    slips.iter().for_each(|(letters, _)| sieve.allow_slips(letters));
     let mut best: Vec<Option<(Likeness, usize, Vec<u8>)>> = vec![None; missing.len()];
-    ids.for_each(0..ids.len(), |id| {
-        let id = id.bytes();
+    let mut look_closer = |id: &[u8]| {
         let mut offer = |likeness: Likeness, index: usize| {
             let is_closer =
                 best[index].as_ref().is_none_or(|best| (likeness, id.len(), id) < (best.0, best.1, &best.2));
@@ -96,10 +138,43 @@ pub fn near_misses(missing: &[String], ids: &Texts) -> Vec<(usize, String)> {
             words.parts().filter_map(|part| wanted.get(part)).for_each(|&(_, index)| offer(Likeness::Holds, index));
         }
         slips.iter().filter(|slip| is_slip(&slip.0, &words.letters)).for_each(|slip| offer(Likeness::Slip, slip.1));
-    });
+    };
+    let look_closer: &mut dyn FnMut(&[u8]) = &mut look_closer;
+    ids.for_each(
+        0..ids.len(),
+        #[inline(always)]
+        |id| {
+            if sieve.passes(id) {
+                look_closer(id.bytes());
+            }
+        },
+    );
     let mut found: Vec<_> = best.into_iter().zip(0..).filter_map(|(best, index)| Some((best?, index))).collect();
     // An id that is there as it was listed lacks a score, or was one of several that fit.
     found.retain(|((.., id), index): &(_, usize)| id != missing[*index].as_bytes());
     found.sort_unstable_by_key(|((likeness, ..), index)| (*likeness, *index));
     found.into_iter().map(|((.., id), index)| (index, decode(&id))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(20_000))]
+
+        #[test]
+        fn the_sieve_turns_away_no_near_miss(missing in "[ab1]{1,6}", id in "[aAb1]{1,6}[-:@\u{e9}]?b?") {
+            let (mut sieve, mut wanted, mut words) = (Sieve(Box::new([false; _])), Words::default(), Words::default());
+            wanted.read(missing.as_bytes());
+            words.read(id.as_bytes());
+            sieve.allow(&wanted.letters);
+            sieve.allow_slips(&wanted.letters);
+            let is_close = wanted.letters == words.letters || is_slip(&wanted.letters, &words.letters);
+            prop_assert!(sieve.passes(Text::new(id.as_bytes())) || !is_close && words.ends.len() == 1);
+        }
+    }
 }
