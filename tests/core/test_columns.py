@@ -167,3 +167,27 @@ def test_a_cutoff_is_not_mistaken_for_an_equal_value_of_another_type():
     for k in (True, 1.0):
         with pytest.raises(cr.InputError, match="whole number of genes"):
             cr.recall_at_k([1, 0], [2, 1], k)
+
+
+def test_lists_may_mix_integers_with_floats_and_numpy_scalars():
+    for scores in ([3, 0.5, None, np.float64(2.5), np.int64(1), True], [3, 0, None, np.int64(2), 1, np.True_]):
+        np.testing.assert_array_equal(cr.rank(scores), [5, 1, np.nan, 4, 2.5, 2.5])
+    with pytest.raises(ValueError, match="too large for a float"):
+        cr.percent_rank([2**53 + 1, 0.5])
+
+
+@pytest.mark.parametrize("spread", [1, 3, 10**12])
+def test_integers_are_numbered_as_they_first_appear(spread):
+    random = np.random.default_rng(spread)
+    values = spread * random.integers(-2000, 2000, 5000)
+    column = pa.array(values, mask=random.random(5000) < 0.1)
+    in_order = {value: code for code, value in enumerate(dict.fromkeys(column.drop_null().to_pylist()))}
+    codes, distinct = as_texts(pa.chunked_array([column[:999], column[999:]]), "by").encode()
+    assert codes.tolist() == [in_order.get(value, 2**32 - 1) for value in column.to_pylist()]
+    assert distinct.to_list() == list(map(str, in_order))
+
+
+@pytest.mark.parametrize("n_distinct", [50, 70_000])
+def test_long_polars_categories_read_as_their_texts(n_distinct):
+    ids = [f"long{number % n_distinct}" if number % 97 else None for number in range(70_000)]
+    assert as_texts(pl.Series(ids, dtype=pl.Categorical), "ids").to_list() == ids

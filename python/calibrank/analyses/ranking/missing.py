@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from calibrank.data.choice import OpenedRanking
 
 _PAIRS_SHOWN = 3
+_ENSEMBL = re.compile(r"ENS[A-Z]*\d", re.IGNORECASE)
+_VARIANT = re.compile(r"(chr)?\w{1,2}[:_-]\d+[:_-][ACGT]+[:_-][ACGT]+$", re.IGNORECASE)
 
 
 def missing_controls(
@@ -43,9 +45,9 @@ def missing_controls(
 
 def _id_style(ids: Sequence[str]) -> str:
     def style(gene: str) -> str:
-        if re.match(r"ENS[A-Z]*\d", gene, re.IGNORECASE):
+        if _ENSEMBL.match(gene):
             return "Ensembl ids"
-        if re.match(r"(chr)?\w{1,2}[:_-]\d+[:_-][ACGT]+[:_-][ACGT]+$", gene, re.IGNORECASE):
+        if _VARIANT.match(gene):
             return "variants"
         return "Entrez ids" if gene.isdigit() else "symbols"
 

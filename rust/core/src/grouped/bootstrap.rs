@@ -183,6 +183,9 @@ fn interleave(drawn: &[u8], first: usize, counts: &mut [[u8; LANES]]) {
         vectorized!(for line in lines.iter().rev() {
             words.iter_mut().zip(&line[units.clone()]).for_each(|(word, &count)| *word = *word << 8 | u64::from(count));
         });
-        counts.iter_mut().zip(&*words).for_each(|(lanes, word)| lanes[first..][..8].copy_from_slice(&word.to_le_bytes()));
+        counts
+            .iter_mut()
+            .zip(&*words)
+            .for_each(|(lanes, word)| lanes[first..][..8].copy_from_slice(&word.to_le_bytes()));
     }
 }

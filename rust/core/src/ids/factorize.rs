@@ -5,8 +5,8 @@ use super::hashing::hash_block;
 use super::numbering::{MOST_NUMBERED, Numbering, estimate_distinct, rows_per_share, suits_numbering};
 use super::runs::by_runs;
 use crate::column::{BLOCK, Texts};
-use crate::memory::{self, Grow};
 use crate::grouped::codes_of_integers;
+use crate::memory::{self, Grow};
 use crate::simd::prefetch;
 use crate::{MAX_ROWS, Result, parallel};
 

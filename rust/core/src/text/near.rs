@@ -99,7 +99,8 @@ impl Sieve {
         let within = |word: u64, low: u8, high: u8| {
             word.wrapping_add(ONES * u64::from(0x80 - low)) & !word.wrapping_add(ONES * u64::from(0x7f - high))
         };
-        let alphanumeric = |word: u64| (within(word, b'0', b'9') | within(word | (ONES * 0x20), b'a', b'z')) & ONES << 7;
+        let alphanumeric =
+            |word: u64| (within(word, b'0', b'9') | within(word | (ONES * 0x20), b'a', b'z')) & ONES << 7;
         let (words, [whole, start, end]) = ([id.word(0), id.word(1)], Self::places(id));
         let is_one_word = ((words[0] | words[1]) & ONES << 7 == 0)
             & ((alphanumeric(words[0]) >> 1 | alphanumeric(words[1])).count_ones() as usize == id.bytes().len());
