@@ -118,7 +118,7 @@ fn wins_agree_with_a_sort() {
             .map(|_| if draws.below(99) == 0 { f64::NAN } else { f64::from(draws.below(1000) < share) })
             .collect();
         let column = Numbers::owned("y", NumberType::F64, labels.clone().into(), None);
-        let Some(wins) = count_wins(&column, &scores).unwrap() else { continue };
+        let Some(wins) = wins::by_lines(&column, &scores, u8::from(share <= 500)).unwrap() else { continue };
         let class = |label: f64| {
             sorted(&(0..len).filter(|&row| labels[row] == label).filter_map(|row| scores.key(row)).collect::<Vec<_>>())
         };

@@ -40,18 +40,25 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
     if share.min(1.0 - share) < LEAST_SHARE {
         return Ok(None);
     }
-    let rare = if share <= 0.5 { label::POSITIVE } else { label::NEGATIVE };
-    let (n_rare, is_narrow) =
-        (share.min(1.0 - share) * len as f64, matches!(scores.number_type(), NumberType::F16 | NumberType::F32));
-    // The fingerprints of a narrow type are exact, so there only ties that fill a line cost anything.
-    if n_rare > MOST_KEYS || n_rare * chance_of_a_tie(scores) > if is_narrow { 2.0 } else { 0.003 } {
+    let n_rare = share.min(1.0 - share) * len as f64;
+    if n_rare > MOST_KEYS || is_much_tied(scores, n_rare) {
         return Ok(None);
     }
+    by_lines(labels, scores, if share <= 0.5 { label::POSITIVE } else { label::NEGATIVE })
+}
+
+fn is_narrow(scores: &Numbers) -> bool {
+    matches!(scores.number_type(), NumberType::F16 | NumberType::F32)
+}
+
+/// `None` if no row of the `rare` class has a score, or too many rows are left unsettled.
+pub(super) fn by_lines(labels: &Numbers, scores: &Numbers, rare: u8) -> Result<Option<Wins>> {
+    let len = scores.len();
     let keys = ClassKeys::new(labels, scores, rare, true)?;
     if keys.len() == 0 {
         return Ok(None);
     }
-    let lines = Lines::new(&keys, if is_narrow { f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS } else { 0 })?;
+    let lines = Lines::new(&keys, if is_narrow(scores) { f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS } else { 0 })?;
     let allowance = AtomicIsize::new((128 + len / UNSETTLED_SHARE) as isize);
     let parts = parallel::map(parallel::spans(len, 0), len, |span| {
         let (mut block, mut others) = (KeyBlock::default(), aligned());
@@ -84,17 +91,21 @@ pub fn count_wins(labels: &Numbers, scores: &Numbers) -> Result<Option<Wins>> {
     }))
 }
 
-/// That two rows have the same score, or for floats nearly so, to judge by the first rows. One tie there is taken for luck.
-fn chance_of_a_tie(scores: &Numbers) -> f64 {
-    let mut sample = scores.slice(0..(scores.len() / 32).min(1 << 15)).present_keys();
-    if scores.number_type() == NumberType::F64 {
-        let range = sample.iter().fold(0, |bits, key| bits | (key ^ sample[0]) as u64);
-        let idle = (range >> 40).max(1).ilog2().min(14);
-        sample.iter_mut().for_each(|key| *key >>= idle);
-    }
-    let repeats =
-        with_leaders(&sample, |leaders| leaders.iter().zip(0..).filter(|&(&first, row)| first != row).count());
-    2.0 * repeats.saturating_sub(1) as f64 / sample.len().pow(2).max(1) as f64
+/// Whether, to judge by the first rows, many would share a position with one of `n_rare` others.
+fn is_much_tied(scores: &Numbers, n_rare: f64) -> bool {
+    let sample = scores.slice(0..(scores.len() / 32).min(1 << 15)).present_keys();
+    let repeats = |keys: &[i64]| {
+        with_leaders(keys, |leaders| leaders.iter().zip(0..).filter(|&(&first, row)| first != row).count())
+    };
+    // Scores that differ only in their last bits share a fingerprint.
+    let range = sample.iter().fold(0, |bits, key| bits | (key ^ sample[0]) as u64);
+    let idle = (range >> 40).max(1).ilog2().min(14);
+    let near = repeats(&memory::collected(sample.iter().map(|key| key >> idle)));
+    // One tie is taken for luck.
+    let ties = if near > 1 { repeats(&sample).saturating_sub(1) } else { 0 };
+    let partners = n_rare * 2.0 * ties as f64 / sample.len().pow(2).max(1) as f64;
+    // The fingerprints of a narrow type are exact, so there only ties that fill a line cost anything.
+    if is_narrow(scores) { partners > 2.0 } else { partners > 0.003 || near > 1 + sample.len() / 64 }
 }
 
 /// What [`Lines::doubled_above`] left out.
