@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -35,8 +36,9 @@ class Commands(click.Group):
         return getattr(import_module(f"calibrank.cli.{module}"), cmd_name, None) if module else None
 
     def main(self, args: Sequence[str] | None = None, prog_name: str | None = None, *_: Any, **__: Any) -> NoReturn:
-        # A run is short and makes few cycles, and collecting during the imports takes a tenth of it.
+        # A run is short and makes few cycles, and collecting during the imports and at exit takes a fifth of it.
         gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         # No command has work for the threads that NumPy's OpenBLAS would start, and they spin on the other cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         warnings.showwarning = lambda message, *_, **__: _complain(f"Warning: {message}")

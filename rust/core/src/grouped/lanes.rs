@@ -43,8 +43,11 @@ pub(super) fn add_up<const WEIGHTED: bool>(
         prefetch(counts.as_ptr().wrapping_add(units[at.saturating_sub(24)] as usize));
         let drawn = counts[units[at] as usize];
         if WEIGHTED {
+            prefetch(weights.as_ptr().wrapping_add(rows[at.saturating_sub(24)] as usize));
             let weight = weights[rows[at] as usize];
-            (0..LANES).for_each(|lane| weighted[lane] += weight * f64::from(drawn[lane]));
+            for lane in 0..LANES {
+                weighted[lane] += weight * f64::from(drawn[lane]);
+            }
         } else {
             (0..LANES).for_each(|lane| whole[lane] += i32::from(drawn[lane]));
         }
