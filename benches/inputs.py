@@ -100,8 +100,8 @@ def interfaces() -> None:
 def controls_and_repeats() -> None:
     counts = (10, 1000, 100_000, 1_000_000)
     heading("`validate_ranking` on ten million rows", "Rows a gene", *(f"{count:,} controls" for count in counts))
-    for rows_per_gene in (1, 2, 50):
-        frame, controls = synthetic.genome(ROWS, min(counts[-1], ROWS // rows_per_gene), rows_per_gene)
+    for rows_per_gene in (1, 1.00001, 2, 50):
+        frame, controls = synthetic.genome(ROWS, min(counts[-1], int(ROWS / rows_per_gene)), rows_per_gene)
         calls = (
             partial(cr.validate_ranking, frame, positive=controls[:count]) for count in counts if count <= len(controls)
         )

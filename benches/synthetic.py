@@ -39,9 +39,9 @@ def risks(n: int, prevalence: float = 0.2) -> tuple[np.ndarray, np.ndarray]:
     return (random.random(n) < proba).astype(np.int64), proba
 
 
-def genome(n: int, n_controls: int = 51, rows_per_gene: int = 1) -> tuple[pl.DataFrame, list[str]]:
+def genome(n: int, n_controls: int = 51, rows_per_gene: float = 1) -> tuple[pl.DataFrame, list[str]]:
     """A ranking with its ids in random order, and some of them as controls."""
-    random, n_genes = np.random.default_rng(3), n // rows_per_gene
+    random, n_genes = np.random.default_rng(3), int(n / rows_per_gene)
     ids = pl.select(gene_symbol="GENE" + pl.Series(random.permutation(n) % n_genes).cast(pl.String))
     controls = [f"GENE{number}" for number in random.choice(n_genes, n_controls, replace=False)]
     return ids.with_columns(composite_score=scores(n)), controls
