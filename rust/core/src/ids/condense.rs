@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::groups::find_groups;
-use super::hashing::hash_block;
+use super::hashing::hash_as_written;
 use super::numbering::{MOST_NUMBERED, Numbering, estimate_distinct, rows_per_share, suits_numbering};
 use super::totals::Totals;
 use super::{Duplicates, NO_ID, PartialScores, is_no_id_mark};
@@ -113,7 +113,7 @@ impl GeneRows {
 
     fn by_groups(&self, marks_are_missing: bool) -> Result<Option<Self>> {
         let hash = |rows, block: &mut _, hashes: &mut [i64], (): &mut ()| {
-            hash_block(&self.ids, rows, block, hashes, |_, _| {});
+            hash_as_written(&self.ids, rows, block, hashes);
         };
         let Some(groups) = find_groups(&self.ids, marks_are_missing, &hash)?.0 else { return Ok(None) };
         let collapsed =

@@ -1,7 +1,7 @@
 //! Numbering the distinct texts of a column.
 
 use super::groups::find_groups;
-use super::hashing::hash_block;
+use super::hashing::hash_as_written;
 use super::numbering::{MOST_NUMBERED, Numbering, estimate_distinct, rows_per_share, suits_numbering};
 use super::runs::by_runs;
 use crate::column::{BLOCK, Texts};
@@ -73,7 +73,7 @@ pub(super) fn by_table(texts: &Texts, codes: &mut [u32], distinct: usize) -> Vec
 
 pub(super) fn by_partition(texts: &Texts, codes: &mut [u32]) -> Result<Vec<u32>> {
     let (groups, blanks) = find_groups(texts, false, &|rows, block, hashes, blanks: &mut Vec<usize>| {
-        hash_block(texts, rows.clone(), block, hashes, |_, _| {});
+        hash_as_written(texts, rows.clone(), block, hashes);
         blanks.add_all(rows.zip(&*hashes).filter(|(_, hash)| **hash == 0).map(|(row, _)| row));
     })?;
     codes.fill(0);

@@ -29,18 +29,21 @@ fn finish(terms: u64) -> i64 {
     (mixed ^ mixed >> 32 | 1 << 31) as i64
 }
 
+/// The sum of the terms of a text, and the bits that are set in any of its words.
+#[inline(always)]
+fn terms_of(text: Text) -> (u64, u64) {
+    let words = (0..text.bytes().len().div_ceil(8)).map(|place| (text.word(place), place));
+    words.fold((0, 0), |(terms, bits), (word, place)| (terms.wrapping_add(term(word, place)), bits | word))
+}
+
 /// The hash of one id. Ids with the same [`loose_form`](super::loose_form) have the same hash.
 #[inline(always)]
 pub(super) fn loose_hash(id: Text) -> i64 {
-    let hash = |stem: Text| {
-        let words = (0..stem.bytes().len().div_ceil(8)).map(|place| (stem.word(place), place));
-        words.fold((0u64, 0), |(terms, bits), (word, place)| (terms.wrapping_add(term(word, place)), bits | word))
-    };
     let stem = id.truncated(stem(id.bytes()).len());
-    match hash(stem) {
+    match terms_of(stem) {
         _ if id.bytes().is_empty() => 0,
         (terms, bits) if bits & HIGH_BITS == 0 => finish(terms),
-        _ => finish(hash(Text::new(decode(stem.bytes()).to_lowercase().as_bytes())).0),
+        _ => finish(terms_of(Text::new(decode(stem.bytes()).to_lowercase().as_bytes())).0),
     }
 }
 
@@ -72,13 +75,18 @@ fn hash_plain<const WORDS: usize>(block: &WordBlock, hashes: &mut [i64], unusual
     }
 }
 
-/// Writes the hashes of a block of rows. `on_unusual` sees each id that is not plain, which includes all dates.
+/// As [`hash_block`], where ids are only compared as they are written, so that the versions of one need not collide.
+pub(super) fn hash_as_written(ids: &Texts, rows: Range<usize>, block: &mut WordBlock, hashes: &mut [i64]) {
+    hash_block(ids, rows, block, hashes, |_, id| if id.bytes().is_empty() { 0 } else { finish(terms_of(id).0) });
+}
+
+/// Writes the hashes of a block of rows. `of_unusual` gives that of each id that is not plain, as no date is.
 pub(super) fn hash_block(
     ids: &Texts,
     rows: Range<usize>,
     block: &mut WordBlock,
     hashes: &mut [i64],
-    mut on_unusual: impl FnMut(usize, Text),
+    mut of_unusual: impl FnMut(usize, Text) -> i64,
 ) {
     let (hashes, unusual) = (&mut hashes[..rows.len()], &mut [0u8; BLOCK][..rows.len()]);
     let long = ids.words(rows.clone(), block);
@@ -90,10 +98,7 @@ pub(super) fn hash_block(
         }
         unusual.iter().map(|&flag| u16::from(flag)).sum::<u16>()
     });
-    let mut one_by_one = |at: usize, id: Text| {
-        hashes[at] = loose_hash(id);
-        on_unusual(rows.start + at, id);
-    };
+    let mut one_by_one = |at: usize, id: Text| hashes[at] = of_unusual(rows.start + at, id);
     if usize::from(n_unusual) > rows.len() / 2 {
         let mut places = 0..;
         ids.for_each(rows.clone(), |id| one_by_one(places.next().unwrap_or(0), id));
@@ -108,7 +113,7 @@ pub(super) fn hash_block(
 pub(super) fn hash_all(ids: &Texts) -> Vec<i64> {
     let (mut hashes, mut block) = (crate::memory::zeroed(ids.len()), WordBlock::default());
     for rows in crate::column::blocks(0..ids.len()) {
-        hash_block(ids, rows.clone(), &mut block, &mut hashes[rows], |_, _| {});
+        hash_block(ids, rows.clone(), &mut block, &mut hashes[rows], |_, id| loose_hash(id));
     }
     hashes
 }
@@ -156,7 +161,10 @@ mod tests {
             ids in prop::collection::vec("[A-Z0-9]{0,40}|[A-Z0-9]{3}|(ENSG|ensg| |1-|2020-03-0|9/2/)[0-9]{0,12}(\\.4| \\(7\\)|Mar|T00:00:00|\u{e9})?", 1..40),
         ) {
             let (column, mut hashes, mut seen) = (texts(&ids), vec![0; ids.len()], Vec::new());
-            hash_block(&column, 0..ids.len(), &mut WordBlock::default(), &mut hashes, |row, _| seen.push(row));
+            hash_block(&column, 0..ids.len(), &mut WordBlock::default(), &mut hashes, |row, id| {
+                seen.push(row);
+                loose_hash(id)
+            });
             for (row, id) in ids.iter().enumerate() {
                 prop_assert_eq!(hashes[row], loose_hash(Text::new(id.trim().as_bytes())));
                 prop_assert!(seen.contains(&row) || !is_date_like(id.trim().as_bytes()), "{}", id);

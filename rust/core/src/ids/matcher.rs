@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::dates::is_date_like;
 use super::groups::{Groups, find_groups};
-use super::hashing::{hash_all, hash_block};
+use super::hashing::{hash_all, hash_block, loose_hash};
 use super::links::{Link, Links};
 use super::spelling::{is_no_id_mark, loose_form};
 use super::{NO_ID, factorize};
@@ -81,6 +81,7 @@ impl Matcher {
             if is_date_like(id.bytes()) {
                 seen.date_like.add(row as u32);
             }
+            loose_hash(id)
         });
         // Scalar on purpose: with SIMD the compiler would gather, which is slower.
         let (sieve, hashes) = (self.sieve.as_slice(), &hashes[..rows.len()]);

@@ -38,15 +38,27 @@ pub(super) struct Splitter<'a> {
     pub at: usize,
     pub line: usize,
     pub n_cells: usize,
-    /// Where the cells lie: in `unquoted` if the row has a quote, and else in `text`.
+    /// Where the cells lie: in `unquoted` if the row `has_quote`s that needed care, and else in `text`.
     cells: Vec<(usize, usize)>,
     unquoted: Vec<u8>,
     has_quote: bool,
+    /// Whether the last row had whole cells in quotes, as the next is then likely to.
+    encloses: bool,
 }
 
 impl<'a> Splitter<'a> {
     pub fn new(dialect: Dialect, text: &'a [u8]) -> Self {
-        Self { dialect, text, at: 0, line: 0, n_cells: 0, cells: Vec::new(), unquoted: Vec::new(), has_quote: false }
+        Self {
+            dialect,
+            text,
+            at: 0,
+            line: 0,
+            n_cells: 0,
+            cells: Vec::new(),
+            unquoted: Vec::new(),
+            has_quote: false,
+            encloses: false,
+        }
     }
 
     /// A cell of the last row, without surrounding white space.
@@ -67,9 +79,21 @@ impl<'a> Splitter<'a> {
         if self.at >= self.text.len() {
             return Split::End;
         }
-        self.cells.clear();
-        let end = if self.dialect.separator == b' ' { self.split_aligned() } else { self.split_plain(simd, kept) };
-        self.has_quote = self.text.get(end) == Some(&b'"');
+        let mut end = self.at;
+        if self.dialect.separator == b' ' {
+            end = self.split_aligned();
+        } else if !self.encloses {
+            end = self.split_plain::<S, false>(simd, kept).0;
+            self.encloses = self.text.get(end) == Some(&b'"');
+        }
+        if self.encloses {
+            let n_marks;
+            (end, n_marks) = self.split_plain::<S, true>(simd, usize::MAX);
+            self.has_quote = 2 * self.strip_quotes() != n_marks;
+            self.encloses = n_marks > 0;
+        } else {
+            self.has_quote = self.text.get(end) == Some(&b'"');
+        }
         if self.has_quote {
             return self.split_quoted();
         }
@@ -83,11 +107,24 @@ impl<'a> Splitter<'a> {
         self.line += 1;
     }
 
-    /// Splits up to the end of the line or the first quote, and gives that place.
+    /// Takes off the quotes that enclose cells, and gives the number of those cells.
     #[inline(always)]
-    fn split_plain<S: Simd>(&mut self, simd: S, kept: usize) -> usize {
-        let (mut at, mut start, mut n_cells) = (self.at, self.at, 1);
-        let quote = if self.dialect.quotes { b'"' } else { b'\n' };
+    fn strip_quotes(&mut self) -> usize {
+        let mut n_enclosed = 0;
+        for (start, end) in &mut self.cells {
+            let is_enclosed = usize::from(matches!(self.text[*start..*end], [b'"', .., b'"']));
+            (*start, *end, n_enclosed) = (*start + is_enclosed, *end - is_enclosed, n_enclosed + is_enclosed);
+        }
+        n_enclosed
+    }
+
+    /// Splits up to the end of the line or the first quote, and gives that place. With `PAST_QUOTES` it takes a quote
+    /// for an ordinary character, and also gives the number of quotes and backslashes.
+    #[inline(always)]
+    fn split_plain<S: Simd, const PAST_QUOTES: bool>(&mut self, simd: S, kept: usize) -> (usize, usize) {
+        let (mut at, mut start, mut n_cells, mut n_marks) = (self.at, self.at, 1, 0);
+        let quote = if self.dialect.quotes && !PAST_QUOTES { b'"' } else { b'\n' };
+        self.cells.clear();
         loop {
             let rest = &self.text[at..];
             let bytes: u8x64<S> = rest.first_chunk().copied().unwrap_or_else(|| padded(rest)).simd_into(simd);
@@ -98,6 +135,9 @@ impl<'a> Splitter<'a> {
             let within = stops.wrapping_sub(1) & !stops;
             let mut separators = bytes.simd_eq(u8x64::splat(simd, self.dialect.separator)).to_bitmask() & within;
             n_cells += separators.count_ones() as usize;
+            if PAST_QUOTES {
+                n_marks += ((bytes.simd_eq(b'"') | bytes.simd_eq(b'\\')).to_bitmask() & within).count_ones() as usize;
+            }
             while separators != 0 && self.cells.len() < kept {
                 let end = at + separators.trailing_zeros() as usize;
                 self.cells.add((start, end));
@@ -109,7 +149,7 @@ impl<'a> Splitter<'a> {
                     self.cells.add((start, end));
                 }
                 self.n_cells = n_cells;
-                return end;
+                return (end, n_marks);
             }
             at += 64;
         }
@@ -119,6 +159,7 @@ impl<'a> Splitter<'a> {
         let rest = &self.text[self.at..];
         let end = self.at + memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
         let mut start = self.at;
+        self.cells.clear();
         for word in self.text[self.at..end].split(u8::is_ascii_whitespace) {
             if !word.is_empty() {
                 self.cells.add((start, start + word.len()));
@@ -270,4 +311,32 @@ pub fn split_rows(text: &[u8], dialect: Dialect, enough: impl Fn(usize, usize) -
         found.rows.add(Row { line, offset, cells: memory::collected(splitter.all_cells().map(decode)) });
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(3000))]
+
+        #[test]
+        fn simply_quoted_rows_split_as_any_others(text in r#"((("[a #]{0,40}"|[a1 #]{0,3}|["a,\\ ]{1,3}),){0,3}("a?")?\r?\n){1,4}"#) {
+            let dialect = Dialect { separator: b',', quotes: true };
+            let (mut quick, mut careful) = (Splitter::new(dialect, text.as_bytes()), Splitter::new(dialect, text.as_bytes()));
+            careful.has_quote = true;
+            while careful.at < text.len() {
+                let split = careful.split_quoted();
+                prop_assert!(vectorized!(simd => quick.next(simd, usize::MAX)) == split);
+                if split != Split::Row {
+                    break;
+                }
+                prop_assert!(quick.all_cells().eq(careful.all_cells()));
+                prop_assert_eq!((quick.at, quick.line, quick.n_cells), (careful.at, careful.line, careful.n_cells));
+            }
+        }
+    }
 }
