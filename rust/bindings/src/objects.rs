@@ -27,7 +27,8 @@ pub fn collect_numbers<'a, 'py: 'a>(
     let (mut floats, mut integers) = (0, 0);
     for ((item, bits), kind) in items.zip(&mut *bits).zip(&mut *kinds) {
         let Some(item) = item.filter(|item| !item.is_none()) else { continue };
-        if let Ok(float) = item.cast::<PyFloat>() {
+        // Asking whether an integer's type derives from float would take longer than reading it.
+        if let Some(float) = (!item.is_exact_instance_of::<PyInt>()).then(|| item.cast::<PyFloat>().ok()).flatten() {
             (*bits, *kind, floats) = (float.value().to_bits() as i64, 1, floats + 1);
         } else if let Some(integer) = as_integer(item) {
             (*bits, *kind, integers) = (integer, INTEGER, integers + 1);
@@ -48,7 +49,9 @@ pub fn collect_numbers<'a, 'py: 'a>(
 
 /// Python's integers, and those of a list made from a `NumPy` array.
 fn as_integer(item: &Bound<PyAny>) -> Option<i64> {
-    let is_integer = item.is_instance_of::<PyInt>() || item.get_type().is(numpy::dtype::<i64>(item.py()).typeobj());
+    let is_integer = item.is_exact_instance_of::<PyInt>()
+        || item.is_instance_of::<PyInt>()
+        || item.get_type().is(numpy::dtype::<i64>(item.py()).typeobj());
     is_integer.then(|| item.extract().ok())?
 }
 

@@ -14,7 +14,7 @@ const MAX_SPANS: usize = 128;
 
 struct Pool {
     process: u32,
-    threads: Option<rayon::ThreadPool>,
+    threads: Option<rayon_core::ThreadPool>,
 }
 
 /// The pool of this process, if it has more than one thread.
@@ -22,7 +22,7 @@ struct Pool {
 /// A forked child inherits its parent's pool without the threads, so it makes its own. No lock is taken, because
 /// a lock held during the fork would stay held in the child.
 #[expect(unsafe_code, reason = "a lock could be held across a fork")]
-fn pool() -> Option<&'static rayon::ThreadPool> {
+fn pool() -> Option<&'static rayon_core::ThreadPool> {
     static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
     // SAFETY: POOL only ever holds null or a leaked box, which is never freed or changed.
     let current = unsafe { POOL.load(Ordering::Acquire).as_ref() };
@@ -32,7 +32,8 @@ fn pool() -> Option<&'static rayon::ThreadPool> {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let cap = std::env::var("CALIBRANK_THREADS").ok().and_then(|text| text.trim().parse::<NonZero<usize>>().ok());
     let count = cap.map_or(cores, |cap| cap.get().min(cores));
-    let build = || rayon::ThreadPoolBuilder::new().num_threads(count).thread_name(|i| format!("calibrank-{i}")).build();
+    let build =
+        || rayon_core::ThreadPoolBuilder::new().num_threads(count).thread_name(|i| format!("calibrank-{i}")).build();
     let threads = if count > 1 { build().ok() } else { None };
     let pool: &'static Pool = Box::leak(Box::new(Pool { process: std::process::id(), threads }));
     POOL.store(std::ptr::from_ref(pool).cast_mut(), Ordering::Release);
@@ -40,7 +41,7 @@ fn pool() -> Option<&'static rayon::ThreadPool> {
 }
 
 pub fn threads() -> usize {
-    pool().map_or(1, rayon::ThreadPool::current_num_threads)
+    pool().map_or(1, rayon_core::ThreadPool::current_num_threads)
 }
 
 /// `job` on each item, with results in order. `rows` is the total work, which decides whether threads are used.

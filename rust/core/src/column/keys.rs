@@ -59,6 +59,18 @@ impl KeyBlock {
         });
     }
 
+    /// Gives the missing rows this key, and returns how many there are. They stay missing.
+    pub fn fill_missing(&mut self, stand_in: i64) -> usize {
+        if self.complete {
+            return 0;
+        }
+        let (keys, present) = (&mut self.keys[..self.len], &self.present[..self.len]);
+        vectorized!([stand_in] {
+            keys.iter_mut().zip(present).for_each(|(key, &flag)| *key = if flag == 0 { stand_in } else { *key });
+            present.iter().map(|&flag| u16::from(flag == 0)).sum::<u16>().into()
+        })
+    }
+
     /// Drops the missing rows and returns the keys of the rest.
     #[inline(always)]
     pub fn compact(&mut self) -> &[i64] {

@@ -123,11 +123,13 @@ pub fn count_intervals_around(scores: &Numbers, thresholds: &[i64], wide: &[usiz
         for rows in blocks(span.clone()) {
             scores.keys(rows.clone(), &mut block);
             // Where most rows lie at or below the lowest threshold, only the others need a search.
-            let sparse = thresholds.first().filter(|_| thresholds.len() > 4 && block.present().is_none());
+            let sparse = thresholds.first().filter(|_| thresholds.len() > 4);
+            let missing = sparse.map_or(0, |&lowest| block.fill_missing(lowest));
             match sparse.and_then(|&lowest| keys_above(block.keys(), lowest, &mut above[waiting..])) {
                 Some((at, kept)) => {
                     histogram.add_many(0, rows.len() - at - kept);
-                    histogram.add_many(1, at);
+                    histogram.add_many(1, at - missing);
+                    histogram.add_many(search.missing_interval(), missing);
                     waiting += kept;
                 }
                 None => histogram.add(search.block_intervals(&block, &mut intervals)),
