@@ -19,14 +19,35 @@ pub fn to_python(error: Error) -> PyErr {
 
 /// Runs `kernel` with the GIL released. A panic becomes an ordinary exception, which `except Exception` catches.
 pub fn run<T: Send>(py: Python, kernel: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
-    py.detach(|| guarded(|| kernel().map_err(to_python)))
+    let (mut kernel, mut result) = (Some(kernel), None);
+    detached(py, &mut || {
+        result = kernel.take().map(|kernel| kernel()).transpose()?;
+        Ok(())
+    })?;
+    Ok(result.expect("the kernel ran"))
 }
 
 /// Runs `job`, and turns a shortage of memory or a panic into an exception. [`run`] does this too.
 pub fn guarded<T>(job: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    let (mut job, mut result) = (Some(job), None);
+    caught(&mut || {
+        result = job.take().map(|job| job());
+        Ok(())
+    })?;
+    result.expect("the job ran")
+}
+
+/// This and [`caught`] are not generic, so that they are compiled once.
+#[inline(never)]
+fn detached(py: Python, kernel: &mut (dyn FnMut() -> Result<(), Error> + Send)) -> PyResult<()> {
+    py.detach(|| caught(kernel))
+}
+
+#[inline(never)]
+fn caught(job: &mut dyn FnMut() -> Result<(), Error>) -> PyResult<()> {
     let advice =
         "calibrank stopped on an internal check. If no other thread changed the input meanwhile, please report it.";
-    memory::catching(|| Ok(job())).map_err(|_| PyRuntimeError::new_err(advice))?.map_err(to_python)?
+    memory::catching(job).map_err(|_| PyRuntimeError::new_err(advice))?.map_err(to_python)
 }
 
 /// Runs `kernel` on a new array of `len` entries. `NumPy` allocates it, so it gets huge pages and can fail cleanly.

@@ -24,7 +24,9 @@ pub fn catching<T>(job: impl FnOnce() -> Result<T>) -> std::result::Result<Resul
 /// As `Vec::with_capacity`.
 pub fn with_capacity<T>(capacity: usize) -> Vec<T> {
     let mut values = Vec::new();
-    values.try_reserve_exact(capacity).unwrap_or_else(|_| out_of_memory(capacity.saturating_mul(size_of::<T>())));
+    if values.try_reserve_exact(capacity).is_err() {
+        out_of_memory(capacity.saturating_mul(size_of::<T>()));
+    }
     values
 }
 

@@ -95,7 +95,9 @@ impl<T> Results<T> {
     #[inline(never)]
     fn new(len: usize) -> Self {
         let mut empty = memory::with_capacity(len);
-        empty.resize_with(len, || None);
+        while empty.len() < len {
+            empty.push(None);
+        }
         Self(Mutex::new(empty))
     }
 

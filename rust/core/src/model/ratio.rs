@@ -35,7 +35,7 @@ impl Clusters {
     fn sums(&self, rows: Range<usize>, terms: impl Fn(usize) -> [f64; 2]) -> Scratch<[f64; 2]> {
         if 32 * rows.len() < self.count {
             let mut rows = memory::collected(rows);
-            rows.sort_unstable_by_key(|&row| self.codes[row]);
+            sort_by_code(&mut rows, &self.codes);
             let same = rows.chunk_by(|&a, &b| self.codes[a] == self.codes[b]);
             return memory::collected(same.map(|rows| rows.iter().fold([0.0; 2], |sums, &row| add(sums, terms(row)))))
                 .into();
@@ -112,4 +112,9 @@ fn total<const N: usize>(rows: Range<usize>, terms: impl Fn(usize) -> [f64; N] +
         span.fold([0.0; N], |sums, row| add(sums, terms(row)))
     });
     parts.into_iter().fold([0.0; N], add)
+}
+
+/// Apart from its generic caller, so that the sort is compiled once.
+fn sort_by_code(rows: &mut [usize], codes: &[u32]) {
+    rows.sort_unstable_by_key(|&row| codes[row]);
 }

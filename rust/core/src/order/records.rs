@@ -16,7 +16,7 @@ where
 {
     let len = records.len();
     if len < SHORT {
-        records.sort_unstable_by_key(|record| record[0]);
+        sort_in_one_piece(&mut records);
         return Ok(records);
     }
     let limits = bucket_limits(&records);
@@ -55,8 +55,12 @@ where
         },
     );
     let sizes = (0..n_buckets).map(|bucket| counts.iter().map(|counts| counts[bucket]).sum());
-    parallel::map(split(&mut out, sizes), len, |bucket| bucket.sort_unstable_by_key(|record| record[0]));
+    parallel::map(split(&mut out, sizes), len, sort_in_one_piece);
     Ok(out)
+}
+
+fn sort_in_one_piece<const N: usize>(records: &mut [[i64; N]]) {
+    records.sort_unstable_by_key(|record| record[0]);
 }
 
 /// Distinct keys that split a random sample of the records evenly.

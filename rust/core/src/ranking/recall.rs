@@ -101,7 +101,8 @@ pub fn recall_at_k(labels: &Numbers, scores: &Numbers, cutoffs: &[Cutoff]) -> Re
 /// The rising ends of ranges of keys within which, to judge by a sample, the cutoffs lie.
 fn surroundings(scores: &Numbers, n_marked: usize, cutoffs: &[Cutoff]) -> Vec<i64> {
     let (mut sample, drawn) = sample_keys_of(scores, (scores.len() / 256).min(1 << 15).min(2048 + n_marked / 8));
-    sample.sort_unstable_by(|a, b| b.cmp(a));
+    sample.sort_unstable();
+    sample.reverse();
     let rows_each = scores.len() as f64 / drawn.max(1) as f64;
     let range = |cutoff: &Cutoff| {
         let place = cutoff.rows((sample.len() as f64 * rows_each) as u64) as f64 / rows_each;
