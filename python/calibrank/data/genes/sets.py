@@ -11,6 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from calibrank._core import are_distinct_ids
 from calibrank.base.errors import InputError
 from calibrank.sources.columns import as_texts, is_bool, is_table, library_of
@@ -115,7 +117,7 @@ def _distinct_ids(ids: Iterable[Any], source: str) -> tuple[str, ...]:
     if type(ids) in (list, tuple):
         if are_distinct_ids(listed := tuple(ids)):
             return listed
-        if set(map(type, listed)) == {str}:
+        if set(map(type, listed)) <= {str, np.str_}:
             return tuple(filter(None, dict.fromkeys(map(str.strip, listed))))
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise InputError(f"The genes of {source!r} must be a collection of ids, not {ids!r}.")
