@@ -195,6 +195,8 @@ def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
             return _unwrap_pandas(column, name)
         if library == "polars" and type(column.dtype).__name__ == "Object":
             return _unwrap(column.to_list(), name)
+        if library == "pyarrow" and _lacks_a_buffer(column):
+            return _unwrap(column.to_pylist(), name)
         if hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__"):
             return column, None
         column = _to_numpy(column, name)
@@ -207,6 +209,13 @@ def _unwrap(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
     if mask is None:
         return column, None
     return column.data, mask if mask.ndim else None
+
+
+def _lacks_a_buffer(column: Any) -> bool:
+    """Older releases of pyarrow leave one out when they cast short texts to views, and crash on exporting those."""
+    if str(getattr(column, "type", "")) not in ("string_view", "binary_view"):
+        return False
+    return any(buffer is None for chunk in getattr(column, "chunks", [column]) for buffer in chunk.buffers()[2:])
 
 
 def _unwrap_pandas(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | None]:
