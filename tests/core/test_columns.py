@@ -191,3 +191,8 @@ def test_integers_are_numbered_as_they_first_appear(spread):
 def test_long_polars_categories_read_as_their_texts(n_distinct):
     ids = [f"long{number % n_distinct}" if number % 97 else None for number in range(70_000)]
     assert as_texts(pl.Series(ids, dtype=pl.Categorical), "ids").to_list() == ids
+
+
+def test_short_string_views_are_read_inside_pandas_too():
+    views = pa.array(["TP53", None, "MYC"]).cast(pa.string_view())
+    assert as_texts(pd.Series(pd.arrays.ArrowExtensionArray(views)), "ids").to_list() == ["TP53", None, "MYC"]

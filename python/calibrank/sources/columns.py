@@ -225,7 +225,7 @@ def _unwrap_pandas(column: Any, name: str) -> tuple[Any, NDArray[np.bool_] | Non
     if type(array.dtype).__name__ in ("PeriodDtype", "IntervalDtype"):
         return np.asarray(array, dtype=object), None
     if hasattr(array, "__arrow_array__") and getattr(array.dtype, "storage", "pyarrow") == "pyarrow":
-        return array.__arrow_array__(), None
+        return _unwrap(array.__arrow_array__(), name)
     if hasattr(array, "categories") and array.categories.inferred_type in ("string", "integer"):
         import pyarrow as pa
 
