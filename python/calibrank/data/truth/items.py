@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from calibrank._core import NO_ID, Grouping, Texts, loose_forms
+from calibrank.base import arrays
 from calibrank.base.errors import InputError
 from calibrank.data.genes.controls import Controls
 from calibrank.data.genes.lists import ids_in
@@ -149,7 +150,7 @@ class Items:
         could_match[candidates] = True
         rows = np.flatnonzero(could_match.take(ids.codes, mode="clip") & (groups.codes != NO_ID))
         rows = rows[is_doubtful[groups.codes[rows]]]
-        again = np.unique(groups.codes[np.setdiff1d(rows, found.rows, assume_unique=True)])
+        again = arrays.distinct(groups.codes[np.setdiff1d(rows, found.rows, assume_unique=True)])
         return self._find_alone(ids, groups, again, rows, found) if len(again) else found
 
     def _rival_spellings(self, distinct: Texts) -> NDArray[np.uint32]:
@@ -172,7 +173,7 @@ class Items:
             items_of = Grouping(self.groups_among(groups.names).astype(np.uint32), len(groups.names))
         for group in again.tolist():
             own, items = rows[rows_of[group]], np.arange(len(self)) if items_of is None else items_of[group]
-            codes = np.unique(ids.codes[own])
+            codes = arrays.distinct(ids.codes[own])
             places = self.controls.matcher.resolve(ids.distinct.take(codes), False)[self._ids[items]]
             hits, item, is_met = _paired(ids.codes[own], np.where(places < 0, -1, codes[places].astype(np.int64)))
             parts.append((own[hits].astype(np.uint32), items[item].astype(np.intp)))

@@ -57,11 +57,11 @@ _FORESTS: dict[str, tuple[str, str, Callable[[ModelSummary], tuple[float, Interv
     "_slope": ("Calibration slope", "model.slopes", lambda m: (m.calibration_slope, m.calibration_slope_interval)),
 }
 _MODELS_PER_TABLE = 3
-# Where net benefit is printed unless thresholds are named, as shares of the highest threshold on the decision curve.
 _ACCURACY = [
     {"sensitivity": "Sensitivity", "specificity": "Specificity"},
     {"ppv": "Positive predictive value", "npv": "Negative predictive value"},
 ]
+# Where net benefit is printed unless thresholds are named, as shares of the highest threshold on the decision curve.
 _PRINTED_THRESHOLDS = (0.05, 0.1, 0.2, 0.5)
 
 
